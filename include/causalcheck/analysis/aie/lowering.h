@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "causalcheck/model/aie/design.h"
+
+namespace causalcheck::aie {
+
+/// Turns FIFOs into buffers, locks, chains, flows and shim allocations, as mlir-aie's compiler
+/// does, and their ops into lock ops. Every other analysis takes the result.
+///
+/// What was there keeps its id and position; what is added carries a note of its FIFO and the
+/// FIFO's span. A FIFO that cannot be lowered adds to `flaws`. To try another depth, change a copy
+/// of the design as it was read and lower that.
+Design lowerFifos(Design design);
+
+/// The FIFOs with an unplaced end that get shared memory or DMAs according to where it is placed.
+/// `Fifo::assumeAdjacent` chooses; a verdict needs to hold either way.
+std::vector<FifoId> fifosDependingOnPlacement(const Design& design);
+
+}  // namespace causalcheck::aie
