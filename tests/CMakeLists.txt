@@ -1,0 +1,63 @@
+find_package(Catch2 REQUIRED)
+
+function(causalcheck_test_options target)
+  target_include_directories(${target} PRIVATE . bench ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${target} PRIVATE causalcheck_library Boost::headers
+                        nlohmann_json::nlohmann_json)
+  causalcheck_compile_options(${target})
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp bench/support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+causalcheck_test_options(test_support)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "PROJECT_DIRECTORY=\"${PROJECT_SOURCE_DIR}\";CAUSALCHECK_BINARY=\"$<TARGET_FILE:causalcheck>\"")
+
+if(TARGET Catch2::Catch2WithMain)
+  set(catch_main Catch2::Catch2WithMain)
+else()
+  file(CONFIGURE OUTPUT catch_main.cpp
+       CONTENT "#define CATCH_CONFIG_MAIN\n#include <catch2/catch.hpp>\n")
+  add_library(catch_main STATIC ${CMAKE_CURRENT_BINARY_DIR}/catch_main.cpp)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  set(catch_main catch_main)
+endif()
+
+# Builds <prefix>_<area> from one directory, with the generators and oracles of that area.
+function(causalcheck_area_program prefix directory)
+  get_filename_component(area ${directory} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  add_executable(${prefix}_${area} ${sources})
+  causalcheck_test_options(${prefix}_${area})
+  add_dependencies(${prefix}_${area} causalcheck)
+
+  file(GLOB oracle_sources CONFIGURE_DEPENDS oracles/${area}/*.cpp)
+  if(oracle_sources)
+    if(NOT TARGET oracles_${area})
+      add_library(oracles_${area} STATIC ${oracle_sources})
+      causalcheck_test_options(oracles_${area})
+    endif()
+    target_link_libraries(${prefix}_${area} PRIVATE oracles_${area})
+  endif()
+  target_link_libraries(${prefix}_${area} PRIVATE test_support)
+  set(program ${prefix}_${area} PARENT_SCOPE)
+endfunction()
+
+file(GLOB unit_directories CONFIGURE_DEPENDS unit/*)
+foreach(directory IN LISTS unit_directories)
+  causalcheck_area_program(test ${directory})
+  target_link_libraries(${program} PRIVATE ${catch_main})
+  # Optimising Catch2's macros takes far longer than running them.
+  target_compile_options(${program} PRIVATE -Og)
+  add_test(NAME ${program} COMMAND ${program})
+endforeach()
+
+add_custom_target(benchmarks)
+file(GLOB bench_directories CONFIGURE_DEPENDS bench/*)
+list(FILTER bench_directories EXCLUDE REGEX "/support$")
+foreach(directory IN LISTS bench_directories)
+  causalcheck_area_program(bench ${directory})
+  set_target_properties(${program} PROPERTIES EXCLUDE_FROM_ALL ON)
+  add_dependencies(benchmarks ${program})
+  include(${directory}/options.cmake OPTIONAL)
+endforeach()
