@@ -87,7 +87,8 @@ Digraph withRoundEnds(const Digraph& graph, Node entry, std::vector<Node>& heade
   for (Node node = 0; node < count; ++node) {
     for (const Node successor : graph.successors(node)) {
       const Node end = roundEnd[node];
-      edges.push_back({node, end != kNoNode && successor == headers[end - count] ? end : successor});
+      edges.push_back(
+          {node, end != kNoNode && successor == headers[end - count] ? end : successor});
     }
   }
   const auto exit = static_cast<Node>(count + headers.size());

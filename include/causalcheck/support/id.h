@@ -45,9 +45,9 @@ class IdVector : private std::vector<T> {
   using Base = std::vector<T>;
 
  public:
-  using Base::Base;
   using Base::assign, Base::clear, Base::reserve, Base::resize;
   using Base::back, Base::begin, Base::empty, Base::end, Base::size;
+  using Base::Base;
   using typename Base::const_iterator, typename Base::iterator, typename Base::value_type;
 
   decltype(auto) operator[](IdType id) { return Base::operator[](id.index()); }

@@ -44,8 +44,6 @@ class SourceFile {
   bool contains(Span other) const { return span(0, text_.size()).contains(other); }
 
   LineColumn lineColumn(std::size_t offset) const;
-  /// The line that holds `offset`, without its line ending, as a view into `text()`.
-  std::string_view lineAt(std::size_t offset) const;
 
   /// Stores text that is not literally in the file, so that a model can hold a view of it.
   std::string_view keep(std::string text) { return kept_.emplace_back(std::move(text)); }
