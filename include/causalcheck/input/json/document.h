@@ -200,8 +200,8 @@ class Document {
   friend class Value;
   class Indexer;
 
-  /// `extent` is a scalar's length in bytes. For an opening bracket it is the index of the token
-  /// after the container; the last token of a container is its closing bracket only by position.
+  /// A scalar, a key or an opening bracket. `extent` is the length in bytes, or for a bracket the
+  /// index of the first token after its container.
   struct Token {
     std::uint32_t offset;
     std::uint32_t extent;
@@ -212,8 +212,9 @@ class Document {
   Token& token(std::uint32_t index) const {
     return blocks_[index >> kBlockBits][index & ((1U << kBlockBits) - 1)];
   }
-  std::size_t endOffset(std::uint32_t index) const;
+  std::size_t endOffset(std::uint32_t index);
   std::string pointerTo(std::uint32_t target);
+  void record(std::uint32_t at, Finding finding);
 
   SourceFile* file_;
   const char* text_;
