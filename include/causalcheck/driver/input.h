@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -38,6 +39,9 @@ class Input {
   std::string_view kind_;
   std::unique_ptr<json::Document> json_;
 };
+
+/// The syntax that the extension of `path` stands for, in any letter case.
+std::optional<Syntax> syntaxOfPath(std::string_view path);
 
 /// Reads a file's text into `sources`. Throws `InputError` if it is unreadable or is not text.
 SourceFile& readSource(Sources& sources, const std::string& path);

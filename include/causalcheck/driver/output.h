@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+// Each write throws `UsageError` if it fails.
+namespace causalcheck::driver {
+
+/// Replaces the file in one step, so that a failure leaves the old one whole.
+void replaceFile(const std::string& path, std::string_view text);
+void writeStream(std::FILE* stream, std::string_view text);
+
+/// True for a terminal, unless NO_COLOR is set or the terminal is dumb.
+bool wantsColour(std::FILE* stream);
+
+}  // namespace causalcheck::driver

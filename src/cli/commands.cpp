@@ -1,0 +1,21 @@
+#include "cli/commands.h"
+
+#include <algorithm>
+
+namespace causalcheck::cli {
+
+void addOptions(Command& command, std::span<const driver::Option* const> options) {
+  for (const driver::Option* option : options) {
+    const auto known = std::ranges::find(command.options, option->name, &driver::Option::name);
+    if (known == command.options.end()) command.options.push_back(*option);
+  }
+}
+
+std::vector<Command> allCommands() {
+  std::vector<Command> commands{checkCommand()};
+  std::ranges::move(fileCommands(), std::back_inserter(commands));
+  std::ranges::move(helpCommands(), std::back_inserter(commands));
+  return commands;
+}
+
+}  // namespace causalcheck::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "causalcheck/report/text_report.h"
+#include "cli/command.h"
+
+namespace causalcheck::cli {
+
+inline constexpr driver::Option kOutputOption{
+    .name = "output",
+    .takes = driver::Option::Takes::Path,
+    .placeholder = "FILE",
+    .help = "Write to FILE instead of standard output",
+};
+
+inline constexpr driver::Option kColorOption{
+    .name = "color",
+    .help = "When to colour text; auto means on a terminal, unless NO_COLOR is set",
+    .choices = "auto|always|never",
+};
+
+constexpr driver::Option formatOption(std::string_view choices) {
+  return {.name = "format", .help = "The output format (default: text)", .choices = choices};
+}
+
+/// Where a command's main output goes.
+class Destination {
+ public:
+  /// Throws `UsageError` if writing would destroy one of the inputs.
+  explicit Destination(const Invocation& invocation);
+
+  report::TextStyle style() const { return styleFor(path_ ? nullptr : stdout); }
+  report::TextStyle errorStyle() const { return styleFor(stderr); }
+  void write(std::string_view text) const;
+
+ private:
+  report::TextStyle styleFor(std::FILE* stream) const;
+
+  std::optional<std::string> path_;
+  std::string colour_;
+};
+
+}  // namespace causalcheck::cli

@@ -1,0 +1,117 @@
+#include "causalcheck/driver/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <functional>
+#include <set>
+
+#include "causalcheck/diag/rules/input.h"
+#include "causalcheck/support/text.h"
+
+namespace causalcheck::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kRoutingSuffix = ".routing.mlir";
+
+/// Puts a report in the order of the text, and drops reasons that no longer decide anything.
+void tidy(DesignReport& design) {
+  std::ranges::stable_sort(design.findings, {},
+                           [](const Finding& finding) { return finding.span.begin; });
+  std::set<std::pair<Property, std::string>> seen;
+  std::erase_if(design.undecided, [&](const Undecided& entry) {
+    return !design.is(entry.property, Outcome::Undecided) ||
+           !seen.emplace(entry.property, entry.reason).second;
+  });
+}
+
+FileReport checkSource(const std::string& path, const Arguments& arguments,
+                       const std::function<SourceFile&(Sources&)>& read) {
+  const auto sources = std::make_shared<Sources>();
+  FileReport report{.path = path == "-" ? "<stdin>" : path, .sources = sources};
+  DesignReport unreadable{
+      .name = fs::path(report.path).stem().string(), .kind = "unknown", .unreadable = true};
+  try {
+    Input input(*sources, read(*sources));
+    const DesignKind& kind = kindOf(input);
+    unreadable.kind = kind.name;
+    report.designs = kind.check(input, arguments);
+    for (DesignReport& design : report.designs) {
+      design.kind = kind.name;
+      if (design.name.empty()) design.name = input.defaultName();
+      tidy(design);
+    }
+    if (!report.designs.empty()) return report;
+    unreadable.add(
+        {.rule = &kInputUnreadable, .message = fmt::format("`{}` holds no design", report.path)});
+  } catch (const InputError& error) {
+    unreadable.findings = error.findings();
+  } catch (const std::bad_alloc&) {
+    unreadable.add({.rule = &kInputLimit,
+                    .message = fmt::format("ran out of memory while checking `{}`", report.path)});
+  }
+  report.designs = {std::move(unreadable)};
+  return report;
+}
+
+void checkDirectory(const fs::path& directory, const Arguments& arguments,
+                    std::vector<FileReport>& reports) {
+  std::set<std::string> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
+    if (entry.is_regular_file() && syntaxOfPath(entry.path().string())) {
+      files.insert(entry.path().string());
+    }
+  }
+  for (const std::string& file : files) {
+    if (file.ends_with(kRoutingSuffix) &&
+        files.contains(file.substr(0, file.size() - kRoutingSuffix.size()) + ".mlir")) {
+      continue;
+    }
+    Arguments own = arguments;
+    const std::string routing = fs::path(file).replace_extension(kRoutingSuffix).string();
+    if (files.contains(routing)) own.set(kRoutingOption, {routing});
+    reports.push_back(checkOneFile(file, own));
+  }
+}
+
+}  // namespace
+
+const DesignKind& kindOf(const Input& input) {
+  const std::span<const DesignKind> kinds = designKinds();
+  const auto kind = std::ranges::find(kinds, input.kind(), &DesignKind::name);
+  if (kind != kinds.end()) return *kind;
+  throw InputError(
+      kInputUnreadable, input.file().span(0, 1),
+      fmt::format("`{}` has no `kind` key that names a design", input.file().path()),
+      "Add `\"kind\"` and `\"version\": 1`; `causalcheck schema KIND` prints a format.");
+}
+
+FileReport checkOneFile(const std::string& path, const Arguments& arguments) {
+  return checkSource(path, arguments,
+                     [&](Sources& sources) -> SourceFile& { return readSource(sources, path); });
+}
+
+FileReport checkInMemory(const std::string& path, std::string text, const Arguments& arguments) {
+  return checkSource(path, arguments, [&](Sources& sources) -> SourceFile& {
+    return sources.add(path, std::move(text));
+  });
+}
+
+std::vector<FileReport> checkPaths(std::span<const std::string> paths, const Arguments& arguments) {
+  std::vector<FileReport> reports;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored)) {
+      checkDirectory(path, arguments, reports);
+    } else {
+      reports.push_back(checkOneFile(path, arguments));
+    }
+  }
+  if (reports.empty()) throw UsageError("found no design to check");
+  return reports;
+}
+
+}  // namespace causalcheck::driver
