@@ -15,10 +15,10 @@
 #include "support/files.h"
 
 /// Leaves the test with a message where the public corpus is not beside the checkout.
-#define REQUIRE_CORPUS()                                                       \
-  if (!std::filesystem::exists(causalcheck::test::corpusDirectory())) {        \
-    WARN("skipped: no corpus at " << causalcheck::test::corpusDirectory());    \
-    return;                                                                    \
+#define REQUIRE_CORPUS()                                                    \
+  if (!std::filesystem::exists(causalcheck::test::corpusDirectory())) {     \
+    WARN("skipped: no corpus at " << causalcheck::test::corpusDirectory()); \
+    return;                                                                 \
   }
 
 namespace causalcheck::test {

@@ -12,7 +12,8 @@ namespace causalcheck::bench {
 /// machine slows all alike, and short work is repeated until it can be timed.
 std::vector<double> medianSeconds(const std::vector<std::function<void()>>& work, int rounds = 5);
 
-/// For each command, the run with the median CPU time, from interleaved rounds.
+/// For each command, the run with the median CPU time, from interleaved rounds. Only the first
+/// 64 KiB of its output are kept.
 std::vector<test::ProcessResult> medianRuns(const std::vector<std::vector<std::string>>& commands,
                                             int rounds = 5);
 
