@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "causalcheck/model/threads.h"
+#include "causalcheck/support/id.h"
+#include "causalcheck/support/span.h"
+
+namespace causalcheck::gpu {
+
+using SiteId = Id<struct SiteTag>;
+using BufferId = Id<struct BufferTag>;
+
+/// Shared addresses lie below this. It is far above what any GPU has.
+inline constexpr std::uint32_t kMaxSharedBytes = 1U << 24U;
+
+inline constexpr std::uint32_t kMbarrierBytes = 8;
+inline constexpr std::uint64_t kMaxMbarrierCount = (1U << 20U) - 1;
+
+/// A statement or instruction, as findings name it.
+struct Site {
+  std::string name;
+  Span span;
+};
+
+struct Buffer {
+  std::string name;
+  Span span;
+  std::uint32_t base = 0;
+  std::uint32_t bytes = 0;
+  /// If not 0, messages name a place by its index instead of its offset.
+  std::uint32_t elementBytes = 0;
+};
+
+/// What stays the same while a kernel runs.
+struct Setup {
+  std::uint32_t threadsPerCta = 0;
+  /// The CTAs that run together, as one cluster.
+  std::uint32_t ctas = 1;
+  /// Barriers always stop waiting for a thread that exits. With this set that is no fault, as after
+  /// an early `ret`. Without it, the barrier is reported as reached by only part of its group.
+  bool exitsAreExcused = true;
+  IdVector<SiteId, Site> sites;
+  /// Each CTA has its own copy of these.
+  IdVector<BufferId, Buffer> buffers;
+
+  std::uint32_t warpsPerCta() const { return warpsFor(threadsPerCta); }
+  std::uint32_t warpCount() const { return warpsPerCta() * ctas; }
+  std::uint32_t ctaOf(std::uint32_t warp) const { return ctas == 1 ? 0 : warp / warpsPerCta(); }
+  /// All lanes, except in the last warp of a CTA whose size is no multiple of 32.
+  LaneMask lanesOf(std::uint32_t warp) const {
+    return firstLanes(threadsPerCta - warp % warpsPerCta() * kLanesPerWarp);
+  }
+};
+
+}  // namespace causalcheck::gpu

@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/analysis/gpu/machine.h"
+#include "causalcheck/diag/rules/gpu.h"
+#include "causalcheck/support/text.h"
+
+namespace causalcheck::gpu {
+namespace {
+
+constexpr std::size_t kPartiesInMessage = 3;
+
+std::string whatPhaseLacks(const state::Mbarrier& mbarrier) {
+  std::vector<std::string> lacks;
+  if (mbarrier.pending != 0) {
+    lacks.push_back(fmt::format("has {} of {}", mbarrier.expected - mbarrier.pending,
+                                counted(mbarrier.expected, "arrival")));
+  }
+  const std::string bytes = counted(static_cast<std::uint64_t>(std::abs(mbarrier.bytes)), "byte");
+  if (mbarrier.bytes > 0) lacks.push_back("expects " + bytes + " more");
+  if (mbarrier.bytes < 0) lacks.push_back("got " + bytes + " more than it expects");
+  return listed(lacks);
+}
+
+std::string deadlockMessage(const Cast& cast, const std::vector<std::string>& actions) {
+  std::string text = "the kernel hangs: ";
+  const std::size_t shown = std::min(actions.size(), kPartiesInMessage);
+  for (std::size_t at = 0; at < shown; ++at) {
+    text += fmt::format("{}{} {}", at == 0 ? "" : "; ", cast.parties[at], actions[at]);
+  }
+  if (shown < actions.size()) text += fmt::format("; and {} more", actions.size() - shown);
+  return text;
+}
+
+}  // namespace
+
+std::string Machine::describeWait(std::uint32_t warp, const Wait& wait) const {
+  const std::uint32_t cta = setup_->ctaOf(warp);
+  switch (wait.what) {
+    case Wait::For::OwnWarp:
+      return fmt::format("waits for the rest of its warp at barrier {}", wait.key);
+    case Wait::For::Barrier: {
+      const state::NamedBarrier& barrier = ctas_[cta].barriers[wait.key];
+      return fmt::format("waits at barrier {}, which has {} of {} threads", wait.key,
+                         barrier.arrivals.size() * kLanesPerWarp,
+                         barrier.operation.count.value_or(setup_->warpsPerCta() * kLanesPerWarp));
+    }
+    case Wait::For::WarpSync: return fmt::format("waits for the lanes of mask {:#010x}", wait.key);
+    case Wait::For::Collective: return "waits for the rest of its group";
+    case Wait::For::Cluster: return "waits for the rest of the cluster to arrive";
+    case Wait::For::Phase: break;
+  }
+  const auto address = static_cast<std::uint32_t>(wait.key);
+  const auto found = mbarriers_.find({cta, address});
+  if (found == mbarriers_.end() || !found->second.live) {
+    return fmt::format("waits on {}, which is not initialised", describeAddress(address));
+  }
+  return fmt::format("waits for phase {} of {}, which {}", found->second.phase,
+                     describeAddress(address), whatPhaseLacks(found->second));
+}
+
+void Machine::reportDeadlock() {
+  std::map<std::pair<SiteId, std::string>, ThreadSet> waiting;
+  for (std::uint32_t warp = 0; warp < warps_.size(); ++warp) {
+    for (const Wait& wait : warps_[warp].waits) {
+      waiting[{wait.site, describeWait(warp, wait)}].add({warp, wait.lanes});
+    }
+  }
+  if (waiting.empty()) return;
+  Fault fault{.rule = &kGpuDeadlock};
+  std::vector<std::string> actions;
+  for (auto& [place, threads] : waiting) {
+    fault.parties.push_back({place.first, std::move(threads), place.second});
+    actions.push_back(place.second);
+  }
+  const Site& site = setup_->sites[fault.parties.back().site];
+  for (const Property property : {Property::Convergent, Property::RaceFree, Property::InBounds}) {
+    log_->leaveUndecided(property, fmt::format("threads never get past `{}`", site.name),
+                         site.span);
+  }
+  if (firstSyncFault_ || reportShortBarriers()) return;
+  // Surplus bytes hang a phase only if they land before it can complete.
+  if (std::ranges::any_of(mbarriers_, [](const auto& entry) { return entry.second.bytes < 0; })) {
+    fault.certainty = Certainty::SomeOrder;
+  }
+  fault.message = [actions](const Cast& cast) { return deadlockMessage(cast, actions); };
+  report(std::move(fault));
+}
+
+}  // namespace causalcheck::gpu

@@ -1,0 +1,144 @@
+#include "causalcheck/analysis/gpu/fault_log.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/diag/picture.h"
+
+namespace causalcheck::gpu {
+namespace {
+
+void mergeThreads(Fault& into, Fault& from) {
+  into.missing.add(from.missing);
+  // The same two sites can meet in either order.
+  if (from.parties.front().site != into.parties.front().site) std::ranges::reverse(from.parties);
+  for (std::size_t at = 0; at < std::min(into.parties.size(), from.parties.size()); ++at) {
+    Party& party = into.parties[at];
+    if (party.site == from.parties[at].site) party.threads.add(from.parties[at].threads);
+  }
+}
+
+}  // namespace
+
+Fault faultOf(const Rule& rule, Party party) {
+  Fault fault{.rule = &rule};
+  fault.message = [action = party.action](const Cast& cast) { return cast.last() + " " + action; };
+  fault.parties.push_back(std::move(party));
+  return fault;
+}
+
+void FaultLog::record(Fault fault) {
+  const auto [low, high] = std::minmax(fault.parties.front().site, fault.parties.back().site);
+  if (causes_.size() >= kMaxCauses && !causes_.contains({fault.rule->id, low, high})) {
+    const auto like = causes_.lower_bound({fault.rule->id, SiteId(), SiteId()});
+    if (like != causes_.end() && like->second.fault.rule == fault.rule &&
+        like->second.fault.guesses.size() <= fault.guesses.size()) {
+      ++like->second.count;
+      return;
+    }
+  }
+  Cause& cause = causes_[{fault.rule->id, low, high}];
+  const bool wasGuessed = !cause.fault.guesses.empty();
+  const bool isGuessed = !fault.guesses.empty();
+  if (cause.count == 0 || (wasGuessed && !isGuessed)) {
+    cause = {std::move(fault), context_, 1};
+  } else if (wasGuessed == isGuessed) {
+    ++cause.count;
+    if (cause.context == context_) mergeThreads(cause.fault, fault);
+  }
+}
+
+void FaultLog::leaveUndecided(Property property, std::string reason, Span span) {
+  undecided_.try_emplace(property, Undecided{property, std::move(reason), span});
+}
+
+std::string FaultLog::describe(const ThreadSet& threads) const {
+  if (setup_->ctas == 1 || threads.empty()) return describeThreads(threads.warps());
+  std::vector<std::pair<std::string, std::vector<Run>>> alike;
+  std::span<const LaneMask> rest = threads.warps();
+  for (std::uint32_t cta = 0; !rest.empty(); ++cta) {
+    const auto warps = rest.first(std::min<std::size_t>(rest.size(), setup_->warpsPerCta()));
+    rest = rest.subspan(warps.size());
+    if (std::ranges::all_of(warps, [](LaneMask lanes) { return lanes == 0; })) continue;
+    std::string text = describeThreads(warps);
+    auto group = std::ranges::find(alike, text, &decltype(alike)::value_type::first);
+    if (group == alike.end()) group = alike.insert(group, {std::move(text), {}});
+    extendRuns(group->second, cta);
+  }
+  std::string text;
+  for (const auto& [warps, ctas] : alike) {
+    text += fmt::format("{}{} of {}", text.empty() ? "" : "; ", warps, describeRuns("CTA", ctas));
+  }
+  return text;
+}
+
+Picture FaultLog::pictureOf(const Fault& fault) const {
+  Picture picture{.layout = Picture::Layout::Lanes, .title = std::string(fault.rule->summary)};
+  for (std::uint32_t step = 0; step < fault.parties.size(); ++step) {
+    const Party& party = fault.parties[step];
+    const std::string threads = describe(party.threads);
+    auto lane = std::ranges::find(picture.lanes, threads);
+    if (lane == picture.lanes.end()) lane = picture.lanes.insert(lane, threads);
+    const bool isLast = step + 1 == fault.parties.size();
+    picture.nodes.push_back({
+        .label = setup_->sites[party.site].name,
+        .detail = party.action,
+        .column = static_cast<std::uint32_t>(lane - picture.lanes.begin()),
+        .row = step,
+        .emphasis = isLast ? Picture::Emphasis::Fault : Picture::Emphasis::Involved,
+        .step = step,
+    });
+  }
+  if (fault.certainty == Certainty::SomeOrder && fault.parties.size() == 2) {
+    picture.edges.push_back({0, 1, "not ordered", Picture::Emphasis::Fault});
+  }
+  const ThreadSet& active = fault.parties.back().threads;
+  for (std::uint32_t warp = 0; warp < setup_->warpCount(); ++warp) {
+    picture.warps.push_back({active.lanesOf(warp), fault.missing.lanesOf(warp)});
+  }
+  return picture;
+}
+
+Finding FaultLog::findingFor(const Cause& cause) const {
+  const Fault& fault = cause.fault;
+  Finding finding{
+      .rule = fault.rule,
+      .certainty = fault.guesses.empty() ? fault.certainty : Certainty::Possible,
+      .span = setup_->sites[fault.parties.back().site].span,
+      .label = fault.parties.back().action,
+      .assumptions = fault.guesses,
+      .count = cause.count,
+      .picture = std::make_shared<const Picture>(pictureOf(fault)),
+  };
+  Cast cast{.missing = describe(fault.missing)};
+  for (const Party& party : fault.parties) {
+    const Site& site = setup_->sites[party.site];
+    const std::string threads = describe(party.threads);
+    cast.parties.push_back(fmt::format("`{}` ({})", site.name, threads));
+    finding.witness.push_back(
+        {threads, fmt::format("`{}` {}", site.name, party.action), site.span});
+    finding.subjects.push_back(site.name);
+  }
+  finding.message = fault.message(cast);
+  if (!cause.context.empty()) finding.message += ", " + cause.context;
+  return finding;
+}
+
+void FaultLog::conclude(DesignReport& report) const {
+  for (const Property property :
+       {Property::Convergent, Property::DeadlockFree, Property::RaceFree, Property::InBounds}) {
+    report.markChecked(property);
+  }
+  std::vector<Finding> findings;
+  findings.reserve(causes_.size());
+  for (const auto& [key, cause] : causes_) findings.push_back(findingFor(cause));
+  std::ranges::stable_sort(findings, {}, &Finding::span);
+  report.addAll(std::move(findings));
+  for (const auto& [property, gap] : undecided_) {
+    if (!report.is(property, Outcome::Violated))
+      report.markUndecided(property, gap.reason, gap.span);
+  }
+}
+
+}  // namespace causalcheck::gpu

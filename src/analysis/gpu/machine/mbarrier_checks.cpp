@@ -1,0 +1,172 @@
+// The checks that each step on an mbarrier falls into the same phase under every schedule.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/analysis/gpu/machine.h"
+#include "causalcheck/diag/rules/gpu.h"
+
+namespace causalcheck::gpu {
+namespace {
+
+constexpr std::size_t kMaxLooseTransfers = 14;
+
+/// One lane's transfer that need not have taken effect by the time of the last arrival.
+struct LooseTransfer {
+  const state::Transfer* transfer;
+  std::uint32_t lane;
+};
+
+bool mustPrecede(const LooseTransfer& first, const LooseTransfer& second) {
+  if (first.transfer->delayed) return false;
+  causal::LaneStamp stamp = first.transfer->visit.stamp;
+  if (stamp.agent == second.transfer->visit.stamp.agent && first.lane == second.lane) return true;
+  stamp.lanes = laneBit(first.lane);
+  return second.transfer->issuerKnew->execution.unknownLanes(stamp) == 0;
+}
+
+std::vector<LooseTransfer> looseTransfersOf(const state::Mbarrier& mbarrier) {
+  std::vector<LooseTransfer> loose;
+  for (const state::Transfer& transfer : mbarrier.transfers) {
+    const causal::LaneStamp stamp = transfer.visit.stamp;
+    const LaneMask lanes =
+        transfer.delayed ? stamp.lanes : mbarrier.phases[0].beforeArrivals.unknownLanes(stamp);
+    for (const std::uint32_t lane : EachLane{lanes}) loose.push_back({&transfer, lane});
+  }
+  return loose;
+}
+
+/// A transfer that can still be outstanding, with those that follow it, when the count is 0.
+const LooseTransfer* findStraggler(std::span<const LooseTransfer> loose, std::int64_t bytesNow) {
+  std::vector<std::uint32_t> followers(loose.size());
+  for (std::uint32_t first = 0; first < loose.size(); ++first) {
+    for (std::uint32_t second = first + 1; second < loose.size(); ++second) {
+      if (mustPrecede(loose[first], loose[second])) followers[first] |= 1U << second;
+    }
+  }
+  for (std::uint32_t outstanding = 1; outstanding < 1U << loose.size(); ++outstanding) {
+    std::int64_t bytes = bytesNow;
+    std::uint32_t implied = 0;
+    for (const std::uint32_t index : EachLane{outstanding}) {
+      bytes -= loose[index].transfer->bytes;
+      implied |= followers[index];
+    }
+    if (bytes == 0 && (implied & ~outstanding) == 0) return &loose[lowestLane(outstanding)];
+  }
+  return nullptr;
+}
+
+/// A fault between the latest step of a phase and a step that is not ordered against it.
+Fault phaseFault(const Rule& rule, const state::Phase& phase, std::uint32_t number, Party party) {
+  Fault fault = faultOf(rule, std::move(party));
+  fault.certainty = Certainty::SomeOrder;
+  if (phase.last) {
+    fault.parties.insert(fault.parties.begin(), {phase.last->site, phase.last->lanes(),
+                                                 fmt::format("completes phase {}", number)});
+  }
+  return fault;
+}
+
+}  // namespace
+
+void Machine::reportMbarrierFault(Location at, Fault fault) {
+  const auto [entry, isNew] = mbarriers_.try_emplace(at);
+  if (isNew) entry->second.agent = ordering_.addAgent();
+  // Other threads at the same site add to the finding. Anything else would only be its echo.
+  const state::FaultKey cause{fault.rule, fault.parties.back().site};
+  if (entry->second.faulted && entry->second.firstFault != cause) return;
+  entry->second.faulted = true;
+  entry->second.firstFault = cause;
+  reportSyncFault(std::move(fault));
+}
+
+/// `phase` is one of the last two that have completed.
+bool Machine::knowsPhaseIsOver(Lanes who, const state::Mbarrier& mbarrier,
+                               std::uint32_t phase) const {
+  if (ordering_.knows(who, &Knowledge::execution, mbarrier.endOf(phase))) return true;
+  const state::Phase& past = mbarrier.phases[mbarrier.phase - phase];
+  return !past.hasDelayedSteps && !ordering_.firstNotRun(who, past.steps);
+}
+
+void Machine::checkPhaseOrder(Lanes who, SiteId site, Location at, bool isArrival) {
+  const state::Mbarrier& mbarrier = mbarriers_.at(at);
+  if (mbarrier.phase == 0) return;
+  const std::uint32_t last = mbarrier.phase - 1;
+  if (ordering_.knows(who, &Knowledge::execution, mbarrier.endOf(last))) return;
+  const bool isOver = knowsPhaseIsOver(who, mbarrier, last);
+  if (isOver && !isArrival) return;
+
+  const std::string name = describeAddress(at.address);
+  const Rule* rule = &kGpuMbarrierBytes;
+  std::string cause =
+      fmt::format("can come after phase {} of {} has completed without it", last, name);
+  if (isOver) {
+    rule = &kGpuMbarrierLapped;
+    cause = fmt::format("can arrive in phase {} of {} before any wait has seen phase {}",
+                        mbarrier.phase, name, last);
+  } else if (isArrival) {
+    rule = &kGpuMbarrierOverArrived;
+    cause = fmt::format("can be one arrival too many for phase {} of {}, which expects {}", last,
+                        name, mbarrier.expected);
+  }
+  reportMbarrierFault(at, phaseFault(*rule, mbarrier.phases[1], last, {site, who, cause}));
+}
+
+void Machine::checkWaitOrder(Lanes who, SiteId site, Location at, std::uint32_t awaited) {
+  const state::Mbarrier& mbarrier = mbarriers_.at(at);
+  if (awaited == 0 || knowsPhaseIsOver(who, mbarrier, awaited - 1)) return;
+  const std::string cause = fmt::format(
+      "passes at once if it comes before phase {} of {} completes, and otherwise waits for phase "
+      "{}",
+      awaited - 1, describeAddress(at.address), awaited);
+  reportMbarrierFault(
+      at, phaseFault(kGpuMbarrierLapped, mbarrier.phases[mbarrier.phase - (awaited - 1)],
+                     awaited - 1, {site, who, cause}));
+}
+
+void Machine::checkWaitersKeptUp(Location at) {
+  const state::Mbarrier& mbarrier = mbarriers_.at(at);
+  for (const state::Visit& wait : mbarrier.passed) {
+    const Lanes late{wait.stamp.agent,
+                     mbarrier.phases[0].knowledge.execution.unknownLanes(wait.stamp)};
+    if (late.mask == 0) continue;
+    const std::string cause =
+        fmt::format("can be lapped: phase {} of {} can complete first, and then the wait blocks",
+                    mbarrier.phase, describeAddress(at.address));
+    reportMbarrierFault(at, phaseFault(kGpuMbarrierLapped, mbarrier.phases[0], mbarrier.phase,
+                                       {wait.site, late, cause}));
+  }
+}
+
+void Machine::checkEarlyCompletion(Location at) {
+  const state::Mbarrier& mbarrier = mbarriers_.at(at);
+  if (mbarrier.faulted) return;
+  const std::vector<LooseTransfer> loose = looseTransfersOf(mbarrier);
+  const auto delivers = [](const LooseTransfer& one) { return one.transfer->bytes < 0; };
+  // Deliveries alone bring the count down steadily, so only the last of them can reach 0.
+  if (mbarrier.bytes >= 0 && std::ranges::all_of(loose, delivers)) return;
+
+  const std::string name = describeAddress(at.address);
+  if (loose.size() > kMaxLooseTransfers) {
+    for (const Property property : {Property::DeadlockFree, Property::RaceFree}) {
+      log_->leaveUndecided(property,
+                           fmt::format("more than {} changes of the byte count of {} are not "
+                                       "ordered before the arrivals of their phase",
+                                       kMaxLooseTransfers, name),
+                           setup_->sites[loose.front().transfer->visit.site].span);
+    }
+    return;
+  }
+  work_ += std::uint64_t{1} << loose.size();
+  if (const LooseTransfer* straggler = findStraggler(loose, mbarrier.bytes)) {
+    const state::Visit& visit = straggler->transfer->visit;
+    Fault fault = faultOf(kGpuMbarrierBytes,
+                          {visit.site, Lanes{visit.stamp.agent, laneBit(straggler->lane)},
+                           fmt::format("can come after phase {} of {} has completed without it",
+                                       mbarrier.phase, name)});
+    fault.certainty = Certainty::SomeOrder;
+    reportMbarrierFault(at, std::move(fault));
+  }
+}
+
+}  // namespace causalcheck::gpu

@@ -1,0 +1,279 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/analysis/gpu/machine.h"
+#include "causalcheck/diag/rules/gpu.h"
+#include "causalcheck/support/text.h"
+
+namespace causalcheck::gpu {
+namespace {
+
+constexpr std::uint64_t kWorkPerAccess = 10;
+constexpr std::string_view kGuessedAccess = "An access under an unknown condition is made.";
+
+bool fitsIn(const Buffer& buffer, std::int64_t address, std::uint32_t bytes) {
+  return address >= buffer.base && address <= std::int64_t{buffer.base} + buffer.bytes - bytes;
+}
+
+const Buffer* bufferHolding(const Setup& setup, std::int64_t address, std::uint32_t bytes) {
+  const auto found = std::ranges::find_if(
+      setup.buffers, [&](const Buffer& buffer) { return fitsIn(buffer, address, bytes); });
+  return found == setup.buffers.end() ? nullptr : &*found;
+}
+
+std::string_view verbOf(AccessKind kind) { return kind == AccessKind::Read ? "reads" : "writes"; }
+
+Party partyOf(const causal::LaneAccess& access, LaneMask lanes, const std::string& place) {
+  const std::string_view starts =
+      access.kind == AccessKind::Read ? "starts to read" : "starts to write";
+  return {SiteId(access.site), Lanes{access.issuer, lanes},
+          fmt::format("{} {}", access.isAsynchronous() ? starts : verbOf(access.kind), place)};
+}
+
+Fault pairFault(const Rule& rule, const causal::LaneRace& race, const causal::LaneAccess& later,
+                const std::string& place) {
+  Fault fault{
+      .rule = &rule,
+      .certainty = Certainty::SomeOrder,
+      .parties = {partyOf(race.earlier, race.earlier.stamp.lanes, place),
+                  partyOf(later, race.laterLanes, place)},
+  };
+  if (race.earlier.guessed || later.guessed) fault.guesses.emplace_back(kGuessedAccess);
+  return fault;
+}
+
+const Rule& ruleForRace(const causal::LaneRace& race, const causal::LaneAccess& later,
+                        LaneMask differingValues) {
+  const causal::LaneAccess& earlier = race.earlier;
+  const bool isOneStore = earlier.site == later.site && earlier.kind == later.kind;
+  if (isOneStore && (race.laterLanes & differingValues) == 0) return kGpuSharedStore;
+  if (earlier.isAsynchronous()) return kGpuUnfinishedCopy;
+  if (earlier.strength == Strength::Volatile && later.strength == Strength::Volatile) {
+    return kGpuVolatileRace;
+  }
+  return kGpuRace;
+}
+
+}  // namespace
+
+std::string Machine::describeAddress(std::uint32_t address) const {
+  const Buffer* buffer = bufferHolding(*setup_, address, 1);
+  if (buffer == nullptr) return fmt::format("shared address {}", address);
+  const std::uint32_t offset = address - buffer->base;
+  if (buffer->elementBytes != 0) {
+    if (buffer->bytes == buffer->elementBytes) return fmt::format("`{}`", buffer->name);
+    return fmt::format("`{}[{}]`", buffer->name, offset / buffer->elementBytes);
+  }
+  return fmt::format("byte {} of `{}`", offset, buffer->name);
+}
+
+/// Reports the lanes that are out of bounds, and returns the others with their addresses.
+LaneMask Machine::keepInBounds(Lanes who, SiteId site, const MemoryAccess& access,
+                               causal::LaneAddresses& addresses) {
+  const Addresses& given = *access.addresses;
+  const Buffer* named = access.buffer ? &setup_->buffers[*access.buffer] : nullptr;
+  const Buffer* buffer = named;
+  LaneMask outside = 0;
+  for (const std::uint32_t lane : EachLane{who.mask}) {
+    if (buffer == nullptr || !fitsIn(*buffer, given[lane], access.bytes)) [[unlikely]] {
+      const Buffer* other = named ? nullptr : bufferHolding(*setup_, given[lane], access.bytes);
+      if (other == nullptr) {
+        outside |= laneBit(lane);
+        continue;
+      }
+      buffer = other;
+    }
+    addresses[lane] = static_cast<std::uint32_t>(given[lane]);
+  }
+  if (outside == 0) return who.mask;
+
+  const std::int64_t address = given[lowestLane(outside)];
+  const std::string what = fmt::format("{} {}", verbOf(access.kind), counted(access.bytes, "byte"));
+  const auto offset = static_cast<std::int64_t>(static_cast<std::uint64_t>(address) -
+                                                (named != nullptr ? named->base : 0));
+  Fault fault =
+      faultOf(kGpuOutOfBounds,
+              {site, Lanes{who.warp, outside},
+               named != nullptr
+                   ? fmt::format("{} at offset {} of `{}`, which has {}", what, offset, named->name,
+                                 counted(named->bytes, "byte"))
+                   : fmt::format("{} at shared address {}, outside every buffer", what, address)});
+  if (access.guessed) fault.guesses.emplace_back(kGuessedAccess);
+  report(std::move(fault));
+  return who.mask & ~outside;
+}
+
+bool Machine::checkMbarrierPlace(Lanes who, SiteId site, std::uint32_t address) {
+  Addresses given;
+  given.fill(address);
+  causal::LaneAddresses kept;
+  if (keepInBounds(who, site, {&given, kMbarrierBytes, AccessKind::Write}, kept) == 0) {
+    distrustRun(kGpuOutOfBounds, site);
+    return false;
+  }
+  if (address % kMbarrierBytes == 0) return true;
+  reportMisuse(who, site, "names an mbarrier whose address is not a multiple of 8");
+  return false;
+}
+
+/// The start and the end of an mbarrier's life are writes that other uses of its bytes race with.
+void Machine::touchMbarrier(Lanes who, SiteId site, std::uint32_t address) {
+  Addresses given;
+  given.fill(address);
+  const causal::LaneStamp now = ordering_.now(who);
+  recordAccess({who.warp, laneBit(lowestLane(who.mask))}, site, setup_->ctaOf(who.warp),
+               {&given, kMbarrierBytes, AccessKind::Write}, {now.agent, now.epoch}, false);
+}
+
+void Machine::checkMbarrierOverlap(Lanes who, SiteId site, std::uint32_t cta,
+                                   const MemoryAccess& access) {
+  if (mbarriers_.empty()) return;
+  const Buffer anywhere{.bytes = kMaxSharedBytes};
+  const Buffer& buffer = access.buffer ? setup_->buffers[*access.buffer] : anywhere;
+  const auto liveIn = [&](std::int64_t begin, std::int64_t end) -> const Location* {
+    const Location limit{cta, static_cast<std::uint32_t>(end)};
+    auto at =
+        mbarriers_.lower_bound({cta, static_cast<std::uint32_t>(begin - begin % kMbarrierBytes)});
+    while (at != mbarriers_.end() && at->first < limit && !at->second.live) ++at;
+    return at != mbarriers_.end() && at->first < limit ? &at->first : nullptr;
+  };
+  if (liveIn(buffer.base, buffer.base + buffer.bytes) == nullptr) return;
+  std::int64_t lowest = kMaxSharedBytes;
+  std::int64_t highest = 0;
+  for (const std::uint32_t lane : EachLane{who.mask}) {
+    const std::int64_t address = (*access.addresses)[lane];
+    if (!fitsIn(buffer, address, access.bytes)) {
+      who.mask &= ~laneBit(lane);
+      continue;
+    }
+    lowest = std::min(lowest, address);
+    highest = std::max(highest, address);
+  }
+  if (liveIn(lowest, highest + access.bytes) == nullptr) return;
+  for (const std::uint32_t lane : EachLane{who.mask}) {
+    const std::int64_t address = (*access.addresses)[lane];
+    const Location* hit = liveIn(address, address + access.bytes);
+    if (hit == nullptr) continue;
+    Fault fault =
+        faultOf(kGpuSyncMisuse, {site, Lanes{who.warp, laneBit(lane)},
+                                 fmt::format("{} the live mbarrier at {}", verbOf(access.kind),
+                                             describeAddress(hit->address))});
+    if (access.guessed) fault.guesses.emplace_back(kGuessedAccess);
+    reportSyncFault(std::move(fault));
+  }
+}
+
+void Machine::recordAccess(Lanes who, SiteId site, std::uint32_t cta, const MemoryAccess& access,
+                           causal::Stamp end, bool throughProxy) {
+  if (access.bytes == 0) return;
+  causal::LaneHistory& history = ctas_[cta].history;
+  for (const Ordering::View& view : ordering_.views(who.warp)) {
+    if ((view.lanes & who.mask) == 0) continue;
+    work_ += kWorkPerAccess;
+    causal::LaneAddresses addresses{};
+    const LaneMask lanes = keepInBounds({who.warp, view.lanes & who.mask}, site, access, addresses);
+    if (lanes == 0) continue;
+    const causal::LaneAccess step{{end.agent, end.epoch, lanes},
+                                  who.warp,
+                                  site.index(),
+                                  access.bytes,
+                                  access.kind,
+                                  access.strength,
+                                  access.guessed};
+    races_.clear();
+    history.record(step, addresses, view.knowledge->memory, races_);
+    for (const causal::LaneRace& race : races_) reportRace(race, step, access.differingValues);
+    if (!throughProxy || !races_.empty()) continue;
+    history.findUnknownWrites(step, addresses, view.knowledge->fenced, races_);
+    for (const causal::LaneRace& race : races_) reportMissingFence(race, step);
+  }
+}
+
+void Machine::reportRace(const causal::LaneRace& race, const causal::LaneAccess& later,
+                         LaneMask differingValues) {
+  const Rule& rule = ruleForRace(race, later, differingValues);
+  const std::string place = describeAddress(race.address);
+  Fault fault = pairFault(rule, race, later, place);
+  fault.message = [&rule, place, first = verbOf(race.earlier.kind),
+                   second = verbOf(later.kind)](const Cast& cast) {
+    if (&rule == &kGpuSharedStore) {
+      return fmt::format("several threads of {} store to {}", cast.last(), place);
+    }
+    if (&rule == &kGpuUnfinishedCopy) {
+      return fmt::format("{} {} {} while {} may still be under way", cast.last(), second, place,
+                         cast.first());
+    }
+    return fmt::format("{} {} {} while {} {} it", cast.last(), second, place, cast.first(), first);
+  };
+  report(std::move(fault));
+}
+
+void Machine::reportMissingFence(const causal::LaneRace& race, const causal::LaneAccess& later) {
+  const std::string place = describeAddress(race.address);
+  Fault fault = pairFault(kGpuMissingProxyFence, race, later, place);
+  fault.message = [place](const Cast& cast) {
+    return fmt::format("{} reads {} with no proxy fence since {} wrote it", cast.last(), place,
+                       cast.first());
+  };
+  report(std::move(fault));
+}
+
+void Machine::access(Lanes who, SiteId site, const MemoryAccess& access) {
+  const std::uint32_t cta = setup_->ctaOf(who.warp);
+  const causal::LaneStamp now = ordering_.now(who);
+  checkMbarrierOverlap(who, site, cta, access);
+  recordAccess(who, site, cta, access, {now.agent, now.epoch}, false);
+}
+
+void Machine::releaseFlag(Lanes who, Location flag) {
+  ordering_.publish(who, flags_[flag], Orders::Memory);
+}
+
+void Machine::acquireFlag(Lanes who, Location flag) {
+  const auto found = flags_.find(flag);
+  if (found != flags_.end()) ordering_.acquire(who, found->second, Orders::Memory);
+}
+
+state::CopyGroups& Machine::groupsOf(std::uint32_t warp, AsyncQueue queue) {
+  state::CopyGroups& groups = warps_[warp].queues[static_cast<std::size_t>(queue)];
+  if (!groups.agent) groups.agent = ordering_.addAgent();
+  return groups;
+}
+
+void Machine::startAsync(Lanes who, SiteId site, AsyncQueue queue, const MemoryAccess& access) {
+  const std::uint32_t cta = setup_->ctaOf(who.warp);
+  const state::CopyGroups& groups = groupsOf(who.warp, queue);
+  checkMbarrierOverlap(who, site, cta, access);
+  recordAccess(who, site, cta, access, {*groups.agent, groups.epoch}, queue != AsyncQueue::Copy);
+}
+
+void Machine::commitGroup(Lanes who, AsyncQueue queue) {
+  state::CopyGroups& groups = groupsOf(who.warp, queue);
+  work_ += kWorkPerAccess;
+  groups.committed.push_back({*groups.agent, groups.epoch++, who.mask});
+}
+
+void Machine::waitGroups(Lanes who, AsyncQueue queue, std::uint64_t pending) {
+  std::vector<causal::LaneStamp>& committed = groupsOf(who.warp, queue).committed;
+  for (LaneMask rest = who.mask; rest != 0;) {
+    // Follow one lane back through its groups, with the lanes that committed just when it did.
+    const LaneMask lane = laneBit(lowestLane(rest));
+    LaneMask alike = rest;
+    std::uint64_t newer = 0;
+    auto group = committed.rbegin();
+    for (; group != committed.rend(); ++group) {
+      const bool isOwn = (group->lanes & lane) != 0;
+      alike &= isOwn ? group->lanes : ~group->lanes;
+      if (isOwn && newer++ == pending) break;
+    }
+    rest &= ~alike;
+    work_ += kWorkPerAccess + committed.size() / 4;
+    if (group == committed.rend()) continue;
+    ordering_.learnMemory({who.warp, alike}, {group->agent, group->epoch, alike});
+    for (; group != committed.rend(); ++group) group->lanes &= ~alike;
+  }
+  std::erase_if(committed, [](const causal::LaneStamp& group) { return group.lanes == 0; });
+}
+
+}  // namespace causalcheck::gpu
