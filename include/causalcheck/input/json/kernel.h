@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+#include "causalcheck/input/json/document.h"
+#include "causalcheck/model/kernel.h"
+
+namespace causalcheck::kernel {
+
+/// Findings repeat ids, and each access is checked once per group of its target.
+inline constexpr std::size_t kMaxIdBytes = 4096;
+inline constexpr std::size_t kMaxGroupsPerTarget = 64;
+
+/// Throws `InputError`.
+Kernel loadKernel(json::Document& document);
+
+/// Reads an order for `kernel`: a JSON array of ids, an object with a `schedule`, the kernel as it
+/// stands after a pass, or plain ids between spaces or commas. Throws `InputError`.
+Proposal loadProposal(SourceFile& file, const Kernel& kernel);
+
+}  // namespace causalcheck::kernel
