@@ -1,0 +1,130 @@
+#include "causalcheck/analysis/kernel/check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/analysis/kernel/judge.h"
+#include "causalcheck/analysis/kernel/well_formed.h"
+#include "causalcheck/diag/rules/kernel.h"
+#include "causalcheck/support/text.h"
+
+namespace causalcheck::kernel {
+namespace {
+
+/// One way of not being a permutation, with its first few instances.
+class Mismatch {
+ public:
+  /// `text` has `{}` for the names.
+  explicit Mismatch(std::string_view text) : text_(text) {}
+
+  void add(std::string_view name, Span span) {
+    if (count_++ == 0) span_ = span;
+    if (names_.size() < kMaxNamed) names_.emplace_back(name);
+  }
+
+  void report(std::vector<Finding>& findings) const {
+    if (count_ == 0) return;
+    std::vector<std::string> items;
+    items.reserve(names_.size() + 1);
+    for (const std::string& name : names_) items.push_back("`" + name + "`");
+    if (count_ > names_.size()) items.push_back(fmt::format("{} more", count_ - names_.size()));
+    findings.push_back({.rule = &kKernelNotAPermutation,
+                        .span = span_,
+                        .subjects = names_,
+                        .message = fmt::format(fmt::runtime(text_), listed(items)),
+                        .count = count_});
+  }
+
+ private:
+  static constexpr std::size_t kMaxNamed = 5;
+  std::string_view text_;
+  std::vector<std::string> names_;
+  Span span_;
+  std::uint64_t count_ = 0;
+};
+
+/// The proposal's ops, which are an order if no findings are added.
+Order resolveProposal(const Kernel& kernel, const Proposal& proposal,
+                      std::vector<Finding>& findings) {
+  Mismatch unknown("the schedule has {}, which the kernel does not");
+  Mismatch repeated("the schedule repeats {}");
+  Mismatch missing("the schedule leaves out {}");
+  Order order;
+  order.reserve(kernel.ops.size());
+  IdVector<OpId, bool> seen(kernel.ops.size());
+  for (const Proposal::Entry& entry : proposal.entries) {
+    if (!entry.op) {
+      unknown.add(entry.name, entry.span);
+    } else if (seen[*entry.op]) {
+      repeated.add(entry.name, entry.span);
+    } else {
+      seen[*entry.op] = true;
+      order.push_back(*entry.op);
+    }
+  }
+  for (const OpId op : kernel.ops.ids()) {
+    if (!seen[op]) missing.add(kernel.details[op].name, kernel.details[op].span);
+  }
+  for (const Mismatch* mismatch : {&missing, &unknown, &repeated}) mismatch->report(findings);
+  return order;
+}
+
+void stateModel(DesignReport& report) {
+  report.assume("Params are distinct memory, unless `may_alias` groups them.");
+  report.assume("Computations touch no memory, and do not trap unless they have `can_trap`.");
+  report.assume("Different FIFOs are independent, unless `ordered_fifos` groups them.");
+  report.assume("Any two accesses to one target may touch the same element.");
+  report.assume("The kernel as written has no data race.");
+}
+
+void checkProposal(const Kernel& kernel, const Proposal& proposal,
+                   const std::optional<Scopes>& scopes, RuleSet rules, DesignReport& report) {
+  report.markChecked(Property::ScheduleLegal);
+  stateModel(report);
+  std::vector<Finding> mismatches;
+  const Order order = resolveProposal(kernel, proposal, mismatches);
+  if (!mismatches.empty()) {
+    report.addAll(std::move(mismatches));
+  } else if (proposal.rewritten) {
+    report.markUndecided(Property::ScheduleLegal,
+                         fmt::format("`{}` was changed, and only a reordering can be judged",
+                                     proposal.rewritten->name),
+                         proposal.rewritten->span);
+  } else if (!scopes) {
+    report.markUndecided(Property::ScheduleLegal,
+                         "the kernel is not well-formed, so it has no meaning to keep",
+                         kernel.span);
+  } else {
+    report.addAll(judge(kernel, *scopes, order, rules, proposal.entries));
+  }
+}
+
+}  // namespace
+
+Schedule scheduleWithWarnings(const Kernel& kernel, const Scopes& scopes, RuleSet rules) {
+  Schedule result = schedule(kernel, scopes, rules);
+  if (rules == RuleSet::Safe || !result.order) return result;
+  for (Finding& finding : judge(kernel, scopes, *result.order)) {
+    finding.message =
+        fmt::format("zyx's order is unsafe ({}): {}", finding.rule->id, finding.message);
+    finding.rule = &kKernelZyxUnsafe;
+    result.findings.push_back(std::move(finding));
+  }
+  return result;
+}
+
+DesignReport checkKernel(const Kernel& kernel, RuleSet rules) {
+  DesignReport report{.name = std::string(kernel.name)};
+  report.markChecked(Property::WellFormed);
+  auto [findings, scopes] = checkWellFormed(kernel);
+  report.addAll(std::move(findings));
+  if (kernel.proposal) {
+    checkProposal(kernel, *kernel.proposal, scopes, rules, report);
+  } else if (rules == RuleSet::Zyx && scopes) {
+    report.addAll(scheduleWithWarnings(kernel, *scopes, rules).findings);
+  }
+  return report;
+}
+
+}  // namespace causalcheck::kernel
