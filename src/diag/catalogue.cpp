@@ -3,6 +3,7 @@
 
 #include "causalcheck/diag/rule.h"
 #include "causalcheck/diag/rules/input.h"
+#include "causalcheck/diag/rules/kernel.h"
 
 namespace causalcheck {
 
@@ -13,6 +14,7 @@ std::span<const Rule* const> allRules() {
       all.insert(all.end(), family.begin(), family.end());
     };
     add(kInputRules);
+    add(kKernelRules);
     std::ranges::sort(all, {}, &Rule::id);
     return all;
   }();

@@ -3,10 +3,12 @@
 namespace causalcheck::driver {
 
 // Each kind is defined in the directory of its name.
+DesignKind kernelKind();
 
 std::span<const DesignKind> designKinds() {
   static const std::vector<DesignKind> kinds = [] {
     std::vector<DesignKind> all;
+    all.push_back(kernelKind());
     return all;
   }();
   return kinds;
