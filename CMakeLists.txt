@@ -4,6 +4,8 @@ project(causalcheck VERSION 0.1.0 LANGUAGES CXX
 
 option(CAUSALCHECK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CAUSALCHECK_WERROR "Treat compiler warnings as errors" OFF)
+# Shared, the DOT reader loads Boost.Regex and ICU at every start of the program.
+option(Boost_USE_STATIC_LIBS "Link Boost.Graph statically" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,7 +19,7 @@ include(GNUInstallDirs)
 include(cmake/Compile.cmake)
 include(cmake/Embed.cmake)
 
-find_package(Boost 1.74 CONFIG REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
@@ -38,7 +40,7 @@ target_include_directories(causalcheck_library
   PRIVATE src)
 target_link_libraries(causalcheck_library
   PUBLIC fmt::fmt
-  PRIVATE Boost::headers nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE Boost::graph nlohmann_json::nlohmann_json Threads::Threads)
 set_source_files_properties(src/support/version.cpp PROPERTIES
   COMPILE_DEFINITIONS CAUSALCHECK_VERSION="${PROJECT_VERSION}")
 causalcheck_compile_options(causalcheck_library)

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "causalcheck/diag/rule.h"
+#include "causalcheck/diag/rules/cfg.h"
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/diag/rules/kernel.h"
 
@@ -13,6 +14,7 @@ std::span<const Rule* const> allRules() {
     const auto add = [&all](std::span<const Rule* const> family) {
       all.insert(all.end(), family.begin(), family.end());
     };
+    add(kCfgRules);
     add(kInputRules);
     add(kKernelRules);
     std::ranges::sort(all, {}, &Rule::id);

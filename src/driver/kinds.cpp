@@ -4,11 +4,13 @@ namespace causalcheck::driver {
 
 // Each kind is defined in the directory of its name.
 DesignKind kernelKind();
+DesignKind cfgKind();
 
 std::span<const DesignKind> designKinds() {
   static const std::vector<DesignKind> kinds = [] {
     std::vector<DesignKind> all;
     all.push_back(kernelKind());
+    all.push_back(cfgKind());
     return all;
   }();
   return kinds;

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include "analysis/cfg/checks.h"
+#include "analysis/cfg/witness.h"
+#include "causalcheck/diag/rules/cfg.h"
+
+namespace causalcheck::cfg {
+namespace {
+
+std::string describeClaim(const Function& function, std::optional<Node> claimed) {
+  if (!claimed) return "none";
+  if (*claimed >= function.blocks.size()) return fmt::format("{}, which is no block", *claimed);
+  return fmt::format("`{}`", function.nameOf(*claimed));
+}
+
+/// For a reachable block other than the entry, whose immediate dominator is `actual`.
+void disproveClaim(const Flow& flow, Node block, Node actual, Routes& routes, Witness& witness) {
+  const Function& function = flow.function;
+  const std::optional<Node> claimed = function.claims[block].dominator;
+  const bool namesAnother = claimed && *claimed < function.blocks.size() && *claimed != block;
+  const Remark closest{actual, fmt::format("the last block that every path to `{}` passes through",
+                                           function.nameOf(block))};
+  if (!namesAnother) {
+    witness.addRoute("path", routes.find(function.entry, block), {closest});
+  } else if (flow.dominators.dominates(*claimed, block)) {
+    witness.addRoute("path", routes.find(function.entry, block),
+                     {{*claimed, "a dominator, but not the closest"}, closest});
+  } else {
+    const std::string skips = fmt::format("without passing `{}`", function.nameOf(*claimed));
+    witness.addRoute("path", routes.find(function.entry, block, claimed), {{block, skips}});
+  }
+  if (namesAnother) witness.show(*claimed, Witness::Emphasis::Normal, "claimed");
+  witness.show(actual, Witness::Emphasis::Involved, "immediate dominator");
+}
+
+}  // namespace
+
+std::vector<Finding> findWrongClaims(const Flow& flow) {
+  const Function& function = flow.function;
+  Routes routes(function.graph);
+  std::vector<Finding> findings;
+  for (Node block = 0; block < function.claims.size(); ++block) {
+    const Claim& claim = function.claims[block];
+    const std::optional<Node> parent = flow.dominators.parent(block);
+    if (claim.dominator == (block == function.entry ? block : parent)) continue;
+
+    Witness witness(function);
+    std::string truth = "no path reaches the block, so it has none";
+    if (parent) {
+      truth = fmt::format("it is `{}`", function.nameOf(*parent));
+      disproveClaim(flow, block, *parent, routes, witness);
+    } else if (block == function.entry) {
+      truth = "the entry block is its own";
+    }
+    witness.show(block, Witness::Emphasis::Fault);
+    findings.push_back(witness.attachTo({
+        .rule = &kCfgWrongIdom,
+        .span = claim.span,
+        .subjects = {std::string(function.nameOf(block))},
+        .message =
+            fmt::format("the immediate dominator of `{}` is given as {}, but {}",
+                        function.nameOf(block), describeClaim(function, claim.dominator), truth),
+        .label = fmt::format("the entry for `{}`", function.nameOf(block)),
+    }));
+  }
+  return findings;
+}
+
+}  // namespace causalcheck::cfg

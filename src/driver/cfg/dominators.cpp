@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "causalcheck/report/dot.h"
+#include "causalcheck/support/text.h"
+#include "driver/cfg/commands.h"
+#include "driver/cfg/facts.h"
+
+namespace causalcheck::driver {
+namespace {
+
+CfgPart partNamed(std::string_view word) {
+  std::string name = toLower(word);
+  std::erase(name, ' ');
+  std::ranges::replace(name, '-', '_');
+  const auto* found = std::ranges::find(kCfgPartNames, name);
+  if (found != kCfgPartNames.end()) return static_cast<CfgPart>(found - kCfgPartNames.begin());
+  const std::vector<std::string> names(kCfgPartNames.begin(), kCfgPartNames.end());
+  throw UsageError(fmt::format("--show takes {}, not `{}`", listed(names, "or"), word));
+}
+
+std::set<CfgPart> chosenParts(const Arguments& arguments, ViewFormat format) {
+  std::set<CfgPart> parts;
+  if (const std::optional<std::string_view> list = arguments.text(kShowOption)) {
+    for (std::size_t begin = 0; begin <= list->size();) {
+      const std::size_t end = std::min(list->find(',', begin), list->size());
+      parts.insert(partNamed(list->substr(begin, end - begin)));
+      begin = end + 1;
+    }
+    return parts;
+  }
+  if (format == ViewFormat::Dot) return {CfgPart::Idom};
+  for (const std::string_view name : kCfgPartNames) parts.insert(partNamed(name));
+  // The loop forest names the headers already.
+  if (format == ViewFormat::Text) parts.erase(CfgPart::LoopHeaders);
+  return parts;
+}
+
+/// Room that is never written to takes no memory, whereas a string that grows is held twice.
+std::size_t generousSize(const std::vector<cfg::Function>& functions, std::size_t partCount) {
+  constexpr std::size_t kLayoutBytes = 16;
+  std::size_t bytes = 0;
+  for (const cfg::Function& function : functions) {
+    for (const cfg::Block& block : function.blocks) bytes += 2 * block.name.size() + kLayoutBytes;
+  }
+  return bytes * partCount;
+}
+
+}  // namespace
+
+std::string showDominators(const std::vector<cfg::Function>& functions, const Arguments& arguments,
+                           ViewFormat format) {
+  const std::set<CfgPart> parts = chosenParts(arguments, format);
+  std::string out;
+  out.reserve(generousSize(functions, parts.size()));
+  report::JsonWriter json(out);
+  if (format == ViewFormat::Json) json.beginObject().key("graphs").beginArray();
+  for (const cfg::Function& function : functions) {
+    CfgFacts facts(function);
+    if (format == ViewFormat::Json) {
+      json.beginObject().member("name", function.name);
+      for (const CfgPart part : parts) writePartAsJson(facts, part, json);
+      json.end();
+    } else if (format == ViewFormat::Dot) {
+      for (const CfgPart part : parts) report::writeDot(drawPart(facts, part), out);
+    } else {
+      out += fmt::format("{}{}: {}, {}\n", out.empty() ? "" : "\n", printable(function.name),
+                         counted(function.blocks.size(), "block"),
+                         counted(function.graph.edgeCount(), "edge"));
+      for (const CfgPart part : parts) writePartAsText(facts, part, out);
+    }
+  }
+  if (format == ViewFormat::Json) json.end().end();
+  return out;
+}
+
+}  // namespace causalcheck::driver

@@ -1,0 +1,122 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/graph/search.h"
+#include "causalcheck/report/dot.h"
+#include "causalcheck/support/text.h"
+#include "driver/cfg/commands.h"
+#include "driver/cfg/facts.h"
+
+namespace causalcheck::driver {
+namespace {
+
+struct Answer {
+  const cfg::Function* function;
+  cfg::Node dominator;
+  cfg::Node block;
+  bool reachable = false;
+  /// If it does dominate a reachable block: the immediate dominators from it down to the block.
+  std::vector<cfg::Node> chain;
+  /// If it does not dominate: a shortest path from the entry that avoids it.
+  std::vector<cfg::Node> path;
+};
+
+Answer answerFor(const cfg::Function& function, cfg::Node dominator, cfg::Node block) {
+  const graph::DominatorTree tree(function.graph, function.entry);
+  Answer answer{&function, dominator, block, tree.contains(block), {}, {}};
+  if (tree.dominates(dominator, block)) {
+    answer.chain = {block};
+    while (answer.chain.back() != dominator)
+      answer.chain.push_back(*tree.parent(answer.chain.back()));
+    std::ranges::reverse(answer.chain);
+  } else if (answer.reachable) {
+    const auto avoids = [&](graph::Edge edge, graph::EdgeIndex) { return edge.to != dominator; };
+    answer.path =
+        graph::PathFinder(function.graph).shortestPath(function.entry, block, avoids)->nodes;
+  }
+  return answer;
+}
+
+std::string verdictOf(const Answer& answer) {
+  const cfg::Function& function = *answer.function;
+  return fmt::format("{}: `{}` {} `{}`", function.name, function.nameOf(answer.dominator),
+                     answer.path.empty() ? "dominates" : "does not dominate",
+                     function.nameOf(answer.block));
+}
+
+std::string reasonOf(const Answer& answer) {
+  if (!answer.reachable) return "this holds only because no path reaches the block";
+  if (answer.path.empty()) {
+    return "immediate dominators: " + joinBlockNames(*answer.function, answer.chain, " > ");
+  }
+  return "a path that avoids it: " + joinBlockNames(*answer.function, answer.path, " -> ");
+}
+
+void writeAnswer(const Answer& answer, report::JsonWriter& json) {
+  const cfg::Function& function = *answer.function;
+  json.beginObject().member("name", function.name).key("why").beginObject();
+  json.member("dominator", function.nameOf(answer.dominator));
+  json.member("block", function.nameOf(answer.block));
+  json.member("dominates", answer.path.empty()).member("reachable", answer.reachable);
+  writeBlockNames(function, answer.chain, json.key("chain"));
+  writeBlockNames(function, answer.path, json.key("path"));
+  json.end().end();
+}
+
+Picture drawAnswer(const Answer& answer) {
+  Picture picture = drawBlocks(*answer.function, answer.function->graph);
+  picture.title = verdictOf(answer);
+  std::vector<cfg::Node> next(picture.nodes.size(), graph::kNoNode);
+  for (std::size_t at = 1; at < answer.path.size(); ++at)
+    next[answer.path[at - 1]] = answer.path[at];
+  for (Picture::Edge& edge : picture.edges) {
+    if (next[edge.from] == edge.to) edge.emphasis = Picture::Emphasis::Fault;
+  }
+  picture.nodes[answer.dominator].emphasis = Picture::Emphasis::Involved;
+  picture.nodes[answer.block].emphasis = Picture::Emphasis::Involved;
+  return picture;
+}
+
+/// An answer for each function that has both blocks.
+std::vector<Answer> answersFor(const std::vector<cfg::Function>& functions,
+                               std::string_view dominator, std::string_view block) {
+  std::vector<Answer> answers;
+  bool knowsDominator = false;
+  bool knowsBlock = false;
+  for (const cfg::Function& function : functions) {
+    const std::optional<cfg::Node> above = findBlock(function, dominator);
+    const std::optional<cfg::Node> below = findBlock(function, block);
+    if (above && below) answers.push_back(answerFor(function, *above, *below));
+    knowsDominator = knowsDominator || above;
+    knowsBlock = knowsBlock || below;
+  }
+  if (!knowsDominator || !knowsBlock)
+    failUnknownBlock(functions, knowsDominator ? block : dominator);
+  if (answers.empty()) {
+    throw UsageError(fmt::format("no function has both `{}` and `{}`", dominator, block));
+  }
+  return answers;
+}
+
+}  // namespace
+
+std::string showWhy(const std::vector<cfg::Function>& functions, std::string_view dominator,
+                    std::string_view block, ViewFormat format) {
+  std::string out;
+  report::JsonWriter json(out);
+  if (format == ViewFormat::Json) json.beginObject().key("graphs").beginArray();
+  for (const Answer& answer : answersFor(functions, dominator, block)) {
+    switch (format) {
+      case ViewFormat::Json: writeAnswer(answer, json); break;
+      case ViewFormat::Dot: report::writeDot(drawAnswer(answer), out); break;
+      case ViewFormat::Text:
+        out += fmt::format("{}\n  {}\n", printable(verdictOf(answer)), reasonOf(answer));
+        break;
+    }
+  }
+  if (format == ViewFormat::Json) json.end().end();
+  return out;
+}
+
+}  // namespace causalcheck::driver
