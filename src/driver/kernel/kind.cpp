@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "causalcheck/analysis/kernel/check.h"
+#include "causalcheck/analysis/kernel/precedence_picture.h"
 #include "causalcheck/analysis/kernel/well_formed.h"
 #include "causalcheck/input/json/kernel.h"
+#include "causalcheck/report/dot.h"
 #include "causalcheck/support/text.h"
 #include "driver/kernel/views.h"
 
@@ -10,6 +12,8 @@ namespace causalcheck::driver {
 namespace {
 
 using namespace causalcheck::kernel;
+
+constexpr std::size_t kDotBytesPerElement = 96;
 
 constexpr Option kScheduleOption{
     .name = "schedule",
@@ -85,10 +89,16 @@ ViewResult scheduleKernelFile(Input& input, const Arguments& arguments, ViewForm
   auto [order, precedence, findings] = scheduleWithWarnings(kernel, *scopes, rulesFrom(arguments));
   ViewResult view{.findings = std::move(findings)};
   if (!order) return view;
-  switch (format) {
-    case ViewFormat::Text: view.output = scheduleListing(kernel, *order); break;
-    case ViewFormat::Json: view.output = kernelJson(kernel, &*order); break;
-    case ViewFormat::Dot: view.output = precedenceDot(kernel, precedence, *order); break;
+  if (format == ViewFormat::Dot) {
+    const Picture picture = precedencePicture(kernel, precedence, *order);
+    // The picture and its text are several times the size of the kernel, so make room.
+    kernel = {};
+    precedence = {};
+    view.output.reserve(kDotBytesPerElement * (picture.nodes.size() + picture.edges.size()));
+    report::writeDot(picture, view.output);
+  } else {
+    view.output =
+        format == ViewFormat::Json ? kernelJson(kernel, &*order) : scheduleListing(kernel, *order);
   }
   return view;
 }

@@ -101,39 +101,6 @@ std::string scheduleListing(const Kernel& kernel, const Order& order) {
   return out;
 }
 
-std::string precedenceDot(const Kernel& kernel, const Precedence& precedence, const Order& order) {
-  const IdVector<OpId, Move> moves = movesIn(kernel, order);
-  const IdVector<OpId, std::uint32_t> position = positionsIn(order);
-  Picture picture{.title = std::string(kernel.name)};
-  picture.nodes.reserve(order.size());
-  picture.edges.reserve(precedence.edges.size() + order.size());
-  for (const OpId op : order) {
-    Picture::Node node{.label = codeOf(kernel, op), .detail = std::to_string(position[op] + 1)};
-    if (moves[op] != Move::Stayed) {
-      node.detail += fmt::format(", was {}", op.index() + 1);
-      node.emphasis = Picture::Emphasis::Involved;
-    }
-    picture.nodes.push_back(std::move(node));
-    // The precedence leaves these out, since the header comes first in any case.
-    for (const OpId operand : kernel.operandsOf(op)) {
-      if (!belongsToHeader(kernel.ops[operand])) continue;
-      picture.edges.push_back({.from = position[operand], .to = position[op]});
-    }
-  }
-  for (std::size_t index = 0; index < precedence.edges.size(); ++index) {
-    const graph::Edge edge = precedence.edges[index];
-    Picture::Edge drawn{.from = position[OpId(edge.from)], .to = position[OpId(edge.to)]};
-    if (precedence.reasons[index] != Reason::DefUse) {
-      drawn.label = nameOf(precedence.reasons[index]);
-      drawn.emphasis = Picture::Emphasis::Faint;
-    }
-    picture.edges.push_back(std::move(drawn));
-  }
-  std::string out;
-  report::writeDot(picture, out);
-  return out;
-}
-
 std::string whyOrdered(const Kernel& kernel, const Precedence& precedence, OpId first, OpId second,
                        ViewFormat format) {
   Relation relation{.first = first, .second = second};

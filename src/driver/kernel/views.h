@@ -13,10 +13,6 @@ std::string kernelJson(const kernel::Kernel& kernel, const kernel::Order* order 
 /// `order` as indented code, with a mark on each op that moved.
 std::string scheduleListing(const kernel::Kernel& kernel, const kernel::Order& order);
 
-/// The precedence graph, with its ops in the sequence of `order`.
-std::string precedenceDot(const kernel::Kernel& kernel, const kernel::Precedence& precedence,
-                          const kernel::Order& order);
-
 /// The chain that forces one of two ops before the other, or the news that they are free.
 std::string whyOrdered(const kernel::Kernel& kernel, const kernel::Precedence& precedence,
                        kernel::OpId first, kernel::OpId second, ViewFormat format);

@@ -2,7 +2,8 @@
 // With arguments, it compares on those kernel files instead of generated ones.
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
+#include <cstdio>
 #include <stdexcept>
 
 #include "causalcheck/analysis/kernel/judge.h"
@@ -81,6 +82,9 @@ void measureCommands(const test::ScratchDirectory& directory, const std::string&
   using Command = std::vector<std::string>;
   measure("schedule", [&](const std::string& file, const std::string& result) {
     return Command{binary, "schedule", file, "--output", result};
+  });
+  measure("schedule --format dot", [&](const std::string& file, const std::string& result) {
+    return Command{binary, "schedule", file, "--format", "dot", "--output", result};
   });
   measure("schedule --format json", [&](const std::string& file, const std::string& result) {
     return Command{binary, "schedule", file, "--format", "json", "--output", result};

@@ -5,6 +5,7 @@
 #include "causalcheck/analysis/kernel/chain.h"
 #include "causalcheck/analysis/kernel/judge.h"
 #include "causalcheck/analysis/kernel/moves.h"
+#include "causalcheck/analysis/kernel/precedence_picture.h"
 #include "causalcheck/analysis/kernel/scheduler.h"
 #include "causalcheck/diag/rules/kernel.h"
 #include "oracles/kernel/generator.h"
@@ -177,6 +178,28 @@ TEST_CASE("a chain exists exactly between the ops that the all-pairs edges order
       }
     }
   }
+}
+
+TEST_CASE("the picture leaves out only edges that the others imply") {
+  std::size_t leftOut = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    const Loaded sample = sampleKernel(seed);
+    const Schedule result = schedule(sample.kernel, sample.scopes, RuleSet::Safe);
+    const auto position = positionsIn(*result.order);
+    std::vector<graph::Edge> drawn;
+    for (const auto& edge :
+         precedencePicture(sample.kernel, result.precedence, *result.order).edges) {
+      drawn.push_back({edge.from, edge.to});
+    }
+    graph::PathFinder finder(graph::Digraph(position.size(), drawn));
+    for (const graph::Edge edge : result.precedence.edges) {
+      const auto path = finder.shortestPath(position[OpId(edge.from)], position[OpId(edge.to)]);
+      REQUIRE(path);
+      leftOut += path->edges.size() > 1 ? 1 : 0;
+    }
+  }
+  CHECK(leftOut > 1000);
 }
 
 TEST_CASE("deep nesting needs no recursion, and edges stay linear") {
