@@ -42,7 +42,7 @@ RuleSet rulesFrom(const Arguments& arguments) {
 Kernel loadWithProposal(Input& input, const Arguments& arguments) {
   Kernel kernel = loadKernel(*input.takeJson());
   if (const auto path = arguments.text(kScheduleOption)) {
-    kernel.proposal = loadProposal(readSource(input.sources(), std::string(*path)), kernel);
+    loadProposal(readSource(input.sources(), std::string(*path)), kernel);
   }
   return kernel;
 }

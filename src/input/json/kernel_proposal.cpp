@@ -38,7 +38,7 @@ bool sameOp(const Kernel& before, const Kernel& after, OpId op,
 
 class ProposalLoader {
  public:
-  explicit ProposalLoader(const Kernel& kernel) : kernel_(&kernel), names_(indexNames(kernel)) {}
+  explicit ProposalLoader(Kernel& kernel) : kernel_(&kernel), names_(indexNames(kernel)) {}
 
   Proposal fromWords(const SourceFile& file) const {
     constexpr std::string_view kSeparators = " \t\r\n,";
@@ -93,34 +93,45 @@ class ProposalLoader {
     // A pass that lost an op has broken the order. Its users must not make the file unreadable.
     if (!hasEachOpOnce(written)) return written;
 
-    written.rewritten = firstRewritten(loadKernel(document), written);
+    compareWith(loadKernel(document), written);
     const auto schedule = document.root().find("schedule");
     if (written.rewritten || !schedule) return written;
     return fromIds(*schedule);
   }
 
-  std::optional<Proposal::Entry> firstRewritten(const Kernel& after,
-                                                const Proposal& written) const {
+  /// Finds the first op that the pass changed, and takes over the facts that `after` states.
+  void compareWith(Kernel after, Proposal& written) const {
+    const auto original = [&](OpId op) { return written.entries[op.index()].op.value_or(OpId()); };
     for (const OpId op : after.ops.ids()) {
-      if (!sameOp(*kernel_, after, op, written.entries)) return written.entries[op.index()];
+      if (!sameOp(*kernel_, after, op, written.entries)) {
+        written.rewritten = written.entries[op.index()];
+        return;
+      }
+      kernel_->ops[original(op)].canTrap |= after.ops[op].canTrap;
     }
-    return std::nullopt;
+    for (TargetGroup& group : after.groups) {
+      std::ranges::transform(group.members, group.members.begin(), original);
+      kernel_->groups.push_back(std::move(group));
+    }
   }
 
-  const Kernel* kernel_;
+  Kernel* kernel_;
   NameIndex names_;
 };
 
 }  // namespace
 
-Proposal loadProposal(SourceFile& file, const Kernel& kernel) {
+void loadProposal(SourceFile& file, Kernel& kernel) {
+  kernel.proposal.reset();
   const ProposalLoader loader(kernel);
   const std::string_view text = file.text();
-  if (text.find_first_of("[{") != text.find_first_not_of(" \t\r\n")) return loader.fromWords(file);
+  if (text.find_first_of("[{") != text.find_first_not_of(" \t\r\n")) {
+    kernel.proposal = loader.fromWords(file);
+    return;
+  }
   json::Document document(file);
-  Proposal proposal = loader.fromJson(document);
+  kernel.proposal = loader.fromJson(document);
   document.finish();
-  return proposal;
 }
 
 }  // namespace causalcheck::kernel

@@ -76,6 +76,13 @@ TEST_CASE("--schedule takes the kernel after a pass") {
   CHECK(contains(lost.out, "leaves out `x`"));
 }
 
+TEST_CASE("facts that only the kernel after a pass states count too") {
+  const auto run = checkAgainst(
+      kernelOf({kTop, kLoad, kFill, kRest}).insert(1, R"("may_alias": [["a", "o"]],)"));
+  CHECK(run.status == 1);
+  CHECK(contains(run.out, "kernel-alias-hazard"));
+}
+
 TEST_CASE("a pass that changes an op is not called legal") {
   CHECK(checkAgainst(replaced(written(), "4}", "4.0}")).status == 0);
   CHECK(checkAgainst(replaced(written(), "4}", R"("0x4"})")).status == 0);

@@ -14,8 +14,9 @@ inline constexpr std::size_t kMaxGroupsPerTarget = 64;
 /// Throws `InputError`.
 Kernel loadKernel(json::Document& document);
 
-/// Reads an order for `kernel`: a JSON array of ids, an object with a `schedule`, the kernel as it
-/// stands after a pass, or plain ids between spaces or commas. Throws `InputError`.
-Proposal loadProposal(SourceFile& file, const Kernel& kernel);
+/// Replaces the proposal of `kernel` by a JSON array of ids, an object with a `schedule`, plain ids
+/// between spaces or commas, or the kernel as it stands after a pass, whose facts are added too.
+/// Throws `InputError`.
+void loadProposal(SourceFile& file, Kernel& kernel);
 
 }  // namespace causalcheck::kernel
