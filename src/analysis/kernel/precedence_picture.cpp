@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "causalcheck/analysis/kernel/moves.h"
 
@@ -53,6 +54,7 @@ Picture precedencePicture(const Kernel& kernel, const Precedence& precedence, co
   Picture picture{.title = std::string(kernel.name)};
   picture.nodes.reserve(order.size());
   picture.edges.reserve(precedence.edges.size() + kernel.operands.size());
+  IdVector<OpId, std::optional<OpId>> lastUser(order.size());
   for (const OpId op : order) {
     Picture::Node node{.label = codeOf(kernel, op), .detail = std::to_string(position[op] + 1)};
     if (moves[op] != Move::Stayed) {
@@ -62,6 +64,7 @@ Picture precedencePicture(const Kernel& kernel, const Precedence& precedence, co
     picture.nodes.push_back(std::move(node));
     // The precedence has no edges from the header, so uses are drawn from the operands.
     for (const OpId operand : kernel.operandsOf(op)) {
+      if (std::exchange(lastUser[operand], op) == op) continue;
       picture.edges.push_back({.from = position[operand], .to = position[op]});
     }
   }
