@@ -51,9 +51,11 @@ std::vector<IrreducibleRegion> findIrreducibleRegions(const Digraph& graph,
       if (!tree.dominates(successor, node)) edges.push_back({node, successor});
     }
   }
-  const Components components = strongComponents(Digraph(graph.nodeCount(), edges));
-  if (components.count == graph.nodeCount()) return {};
+  const Digraph forwards(graph.nodeCount(), edges);
+  // Most graphs are reducible, and this shows it in a fraction of the memory.
+  if (topologicalOrder(forwards)) return {};
 
+  const Components components = strongComponents(forwards);
   std::vector<bool> isCyclic(components.count);
   std::vector<bool> isEntry(graph.nodeCount());
   for (const Edge edge : edges) {

@@ -35,7 +35,7 @@ class BarrierExplainer {
             "the barrier `{}` in `{}` depends on the branch in `{}`, {}", barrier.name,
             function_.nameOf(block), branch,
             cause.restsOnGuess ? "which may be thread-dependent" : "which is thread-dependent"),
-        .label = "not all threads need come here together",
+        .label = "only some threads may wait here",
         .notes = {{cause.span, "threads part here"}},
     };
     Witness witness(function_);

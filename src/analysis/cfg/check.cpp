@@ -23,7 +23,8 @@ DesignReport check(const Function& function) {
   const bool isSsa = report.findings.empty();
   if (std::ranges::any_of(function.code, [](const Code& code) { return !code.barriers.empty(); })) {
     report.markChecked(Property::Convergent);
-    report.assume("All threads start together, and only what is marked so differs among them.");
+    report.assume(
+        "Threads start together, and differ only through what is marked thread-dependent.");
     if (!isSsa) {
       report.markUndecided(Property::Convergent,
                            "thread dependence cannot be traced through values that are not in "

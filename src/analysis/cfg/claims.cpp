@@ -7,6 +7,9 @@
 namespace causalcheck::cfg {
 namespace {
 
+/// One bug in the program that wrote the array can spoil every entry, so the rest are counted.
+constexpr std::size_t kMostClaimsExplained = 100;
+
 std::string describeClaim(const Function& function, std::optional<Node> claimed) {
   if (!claimed) return "none";
   if (*claimed >= function.blocks.size()) return fmt::format("{}, which is no block", *claimed);
@@ -33,6 +36,29 @@ void disproveClaim(const Flow& flow, Node block, Node actual, Routes& routes, Wi
   witness.show(actual, Witness::Emphasis::Involved, "immediate dominator");
 }
 
+Finding explainClaim(const Flow& flow, Node block, Routes& routes) {
+  const Function& function = flow.function;
+  const Claim& claim = function.claims[block];
+  Witness witness(function);
+  std::string truth = "no path reaches the block, so it has none";
+  if (const std::optional<Node> parent = flow.dominators.parent(block)) {
+    truth = fmt::format("it is `{}`", function.nameOf(*parent));
+    disproveClaim(flow, block, *parent, routes, witness);
+  } else if (block == function.entry) {
+    truth = "the entry block is its own";
+  }
+  witness.show(block, Witness::Emphasis::Fault);
+  return witness.attachTo({
+      .rule = &kCfgWrongIdom,
+      .span = claim.span,
+      .subjects = {std::string(function.nameOf(block))},
+      .message =
+          fmt::format("the immediate dominator of `{}` is given as {}, but {}",
+                      function.nameOf(block), describeClaim(function, claim.dominator), truth),
+      .label = fmt::format("the entry for `{}`", function.nameOf(block)),
+  });
+}
+
 }  // namespace
 
 std::vector<Finding> findWrongClaims(const Flow& flow) {
@@ -40,28 +66,18 @@ std::vector<Finding> findWrongClaims(const Flow& flow) {
   Routes routes(function.graph);
   std::vector<Finding> findings;
   for (Node block = 0; block < function.claims.size(); ++block) {
-    const Claim& claim = function.claims[block];
-    const std::optional<Node> parent = flow.dominators.parent(block);
-    if (claim.dominator == (block == function.entry ? block : parent)) continue;
-
-    Witness witness(function);
-    std::string truth = "no path reaches the block, so it has none";
-    if (parent) {
-      truth = fmt::format("it is `{}`", function.nameOf(*parent));
-      disproveClaim(flow, block, *parent, routes, witness);
-    } else if (block == function.entry) {
-      truth = "the entry block is its own";
+    const std::optional<Node> actual =
+        block == function.entry ? block : flow.dominators.parent(block);
+    if (function.claims[block].dominator == actual) continue;
+    if (findings.size() < kMostClaimsExplained) {
+      findings.push_back(explainClaim(flow, block, routes));
+    } else {
+      ++findings.back().count;
     }
-    witness.show(block, Witness::Emphasis::Fault);
-    findings.push_back(witness.attachTo({
-        .rule = &kCfgWrongIdom,
-        .span = claim.span,
-        .subjects = {std::string(function.nameOf(block))},
-        .message =
-            fmt::format("the immediate dominator of `{}` is given as {}, but {}",
-                        function.nameOf(block), describeClaim(function, claim.dominator), truth),
-        .label = fmt::format("the entry for `{}`", function.nameOf(block)),
-    }));
+  }
+  if (!findings.empty() && findings.back().count > 1) {
+    findings.back().message += fmt::format("; later entries are wrong too, {} in all",
+                                           findings.size() - 1 + findings.back().count);
   }
   return findings;
 }

@@ -48,6 +48,12 @@ std::size_t generousSize(const std::vector<cfg::Function>& functions, std::size_
   return bytes * partCount;
 }
 
+void appendHeading(const cfg::Function& function, std::string& out) {
+  out += fmt::format("{}{}: {}, {}\n", out.empty() ? "" : "\n", printable(function.name),
+                     counted(function.blocks.size(), "block"),
+                     counted(function.graph.edgeCount(), "edge"));
+}
+
 }  // namespace
 
 std::string showDominators(const std::vector<cfg::Function>& functions, const Arguments& arguments,
@@ -58,19 +64,18 @@ std::string showDominators(const std::vector<cfg::Function>& functions, const Ar
   report::JsonWriter json(out);
   if (format == ViewFormat::Json) json.beginObject().key("graphs").beginArray();
   for (const cfg::Function& function : functions) {
-    CfgFacts facts(function);
-    if (format == ViewFormat::Json) {
-      json.beginObject().member("name", function.name);
-      for (const CfgPart part : parts) writePartAsJson(facts, part, json);
-      json.end();
-    } else if (format == ViewFormat::Dot) {
-      for (const CfgPart part : parts) report::writeDot(drawPart(facts, part), out);
-    } else {
-      out += fmt::format("{}{}: {}, {}\n", out.empty() ? "" : "\n", printable(function.name),
-                         counted(function.blocks.size(), "block"),
-                         counted(function.graph.edgeCount(), "edge"));
-      for (const CfgPart part : parts) writePartAsText(facts, part, out);
+    if (format == ViewFormat::Json) json.beginObject().member("name", function.name);
+    if (format == ViewFormat::Text) appendHeading(function, out);
+    for (const CfgPart part : parts) {
+      // Building a tree again costs less than keeping it in memory beside all the output.
+      CfgFacts facts(function);
+      switch (format) {
+        case ViewFormat::Text: writePartAsText(facts, part, out); break;
+        case ViewFormat::Json: writePartAsJson(facts, part, json); break;
+        case ViewFormat::Dot: report::writeDot(drawPart(facts, part), out); break;
+      }
     }
+    if (format == ViewFormat::Json) json.end();
   }
   if (format == ViewFormat::Json) json.end().end();
   return out;

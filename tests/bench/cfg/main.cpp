@@ -79,6 +79,8 @@ void compareTrees(std::string_view name, const Graphs& graphs) {
     }
   }
   work.push_back(peer.buildTrees);
+  // The next large allocation tidies up the many nodes that LLVM freed. Neither side pays for it.
+  work.emplace_back([] { keep(std::vector<char>(kMillion)); });
 #endif
   const std::vector<double> seconds = medianSeconds(work, kRounds);
   fmt::print("{:<28} idom {:8.3f} ms  with queries {:8.3f} ms", name, 1e3 * seconds[0],

@@ -99,6 +99,15 @@ TEST_CASE("exactly the changed entry of a claimed idom array is reported, with i
   }
 }
 
+TEST_CASE("the wrong entries of an array that was never written are counted") {
+  Function function = functionOf(chainGraph(5000));
+  function.claims.assign(5000, {.dominator = 0});
+  const std::vector<Finding> findings = findingsOf(function, kCfgWrongIdom);
+  REQUIRE(findings.size() == 100);
+  CHECK(findings.back().count == 4998 - 99);
+  CHECK(test::contains(findings.back().message, "4998 in all"));
+}
+
 TEST_CASE("unreachable blocks and blocks without an exit are each counted once") {
   for (unsigned seed = 0; seed < 2000; ++seed) {
     CAPTURE(seed);
