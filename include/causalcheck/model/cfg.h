@@ -55,8 +55,11 @@ struct Definition {
 
 struct Branch {
   Span span;
-  std::vector<Use> conditions;
+  /// If they are not given, any of the block's `uses` may choose the successor.
+  std::optional<std::vector<Use>> conditions;
   bool threadDependent = false;
+
+  bool isDescribed() const { return conditions || threadDependent; }
 };
 
 struct Barrier {
@@ -71,8 +74,7 @@ struct Code {
   std::vector<Definition> definitions;
   std::vector<Use> uses;
   std::vector<Barrier> barriers;
-  /// If it is not given, any of `uses` may choose the successor.
-  std::optional<Branch> branch;
+  Branch branch;
 };
 
 /// What another program says is a block's immediate dominator.

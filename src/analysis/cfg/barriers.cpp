@@ -87,19 +87,20 @@ class BarrierExplainer {
     while (!isMarked(chain.back()) && chain.size() < kMostLinksShown) {
       chain.push_back(sourceOf(chain.back()));
     }
-    for (auto item = chain.rbegin(); item != chain.rend(); ++item) {
-      const Divergence::Cause& cause = divergence_.causeOf(*item);
-      witness.addStep({"thread dependence", describeLink(*item), cause.span});
+    std::ranges::reverse(chain);
+    for (const Item item : chain) {
+      const Divergence::Cause& cause = divergence_.causeOf(item);
+      witness.addStep({"thread dependence", describeLink(item), cause.span});
       if (cause.link == Link::BlockUses) {
         finding.assumptions.push_back(fmt::format("As {} lists no `uses` of its own, it reads {}.",
-                                                  describe(*item), describe(sourceOf(*item))));
+                                                  describe(item), describe(sourceOf(item))));
       } else if (cause.link == Link::Repeated) {
         finding.assumptions.push_back(
-            fmt::format("{} yields another value each time, as a load may.", describe(*item)));
+            fmt::format("{} yields another value each time, as a load may.", describe(item)));
       }
     }
     if (finding.certainty == Certainty::Possible && finding.assumptions.empty()) {
-      finding.assumptions.push_back(fmt::format("{} is thread-dependent.", describe(chain.back())));
+      finding.assumptions.push_back(fmt::format("{} is thread-dependent.", describe(chain[0])));
     }
   }
 

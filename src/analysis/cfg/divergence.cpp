@@ -59,6 +59,16 @@ void Divergence::collectLinks(const Code& code, std::vector<graph::Edge>& edges)
   const auto addOperands = [&](const std::vector<Use>& uses, Item to, Span span) {
     for (const Use& use : uses) add(use.value.index(), to, Link::Operand, span);
   };
+  const auto addSources = [&](Item item, bool isMarked,
+                              const std::optional<std::vector<Use>>& operands, Span span) {
+    if (isMarked) {
+      offer({item, {Link::Marked, item, code.block, span}});
+    } else if (operands) {
+      addOperands(*operands, item, span);
+    } else {
+      add(blockUses, item, Link::BlockUses, span);
+    }
+  };
   for (const Phi& phi : code.phis) {
     for (const PhiInput& input : phi.inputs) {
       if (!input.value || !flow_.isReachable(input.from)) continue;
@@ -66,23 +76,11 @@ void Divergence::collectLinks(const Code& code, std::vector<graph::Edge>& edges)
     }
   }
   for (const Definition& definition : code.definitions) {
-    const Item item = definition.value.index();
-    if (definition.threadDependent) {
-      offer({item, {Link::Marked, item, code.block, definition.span}});
-    } else if (definition.operands) {
-      addOperands(*definition.operands, item, definition.span);
-    } else {
-      add(blockUses, item, Link::BlockUses, definition.span);
-    }
+    addSources(definition.value.index(), definition.threadDependent, definition.operands,
+               definition.span);
   }
   addOperands(code.uses, blockUses, {});
-  if (!code.branch) {
-    add(blockUses, branch, Link::BlockUses, flow_.function.blocks[code.block].span);
-  } else if (code.branch->threadDependent) {
-    offer({branch, {Link::Marked, branch, code.block, code.branch->span}});
-  } else {
-    addOperands(code.branch->conditions, branch, code.branch->span);
-  }
+  addSources(branch, code.branch.threadDependent, code.branch.conditions, code.branch.span);
 }
 
 void Divergence::offer(const Spread& spread) {

@@ -75,7 +75,7 @@ class ValueChecker {
       if (definition.operands) checkAll(*definition.operands, position);
     }
     checkAll(code.uses, kEndOfBlock);
-    if (code.branch) checkAll(code.branch->conditions, kEndOfBlock);
+    if (code.branch.conditions) checkAll(*code.branch.conditions, kEndOfBlock);
   }
 
   bool isAvailable(const Site& definition, const Site& use) const {

@@ -85,7 +85,7 @@ std::uint32_t Witness::place(Node block) {
   return index;
 }
 
-void Witness::show(Node block, Emphasis emphasis, std::string detail) {
+void Witness::show(Node block, Emphasis emphasis, const std::string& detail) {
   const std::uint32_t index = place(block);
   Picture::Node& node = picture_.nodes[index];
   node.emphasis = std::max(node.emphasis, emphasis);

@@ -56,7 +56,7 @@ class Witness {
   void addRoute(std::string_view actor, const Route& route, const std::vector<Remark>& remarks,
                 Emphasis emphasis = Emphasis::Fault);
   /// Puts a block in the picture.
-  void show(Node block, Emphasis emphasis, std::string detail = {});
+  void show(Node block, Emphasis emphasis, const std::string& detail = {});
   /// Shows the first few of `blocks`.
   void showSome(std::span<const Node> blocks, Emphasis emphasis);
   Finding attachTo(Finding finding);

@@ -47,10 +47,10 @@ class FunctionWriter {
     writeList("defs", code.definitions);
     writeList("uses", code.uses);
     writeList("barriers", code.barriers);
-    if (!code.branch) return;
+    if (!code.branch.isDescribed()) return;
     json_.key("branch").beginObject();
-    writeList("uses", code.branch->conditions);
-    if (code.branch->threadDependent) json_.member("thread_dependent", true);
+    if (code.branch.conditions) writeArray("uses", *code.branch.conditions);
+    if (code.branch.threadDependent) json_.member("thread_dependent", true);
     json_.end();
   }
 

@@ -158,13 +158,15 @@ std::vector<Function> fromGcc(const Drawing& drawing, SourceFile& file, std::str
 /// spirv-cfg writes the functions one after another; an entry's label ends with "Fn NAME entry".
 /// Dashed and dotted edges point at merge and continue blocks, and are not control flow.
 std::vector<Function> fromSpirv(const Drawing& drawing) {
+  constexpr std::string_view kBlanks = " \t\r\n";
   std::vector<Selection> selections;
   for (Node node = 0; node < drawing.nodes.size(); ++node) {
     const std::string_view label = drawing.nodes[node].label;
-    const std::string_view lastLine = label.substr(label.rfind('\n') + 1);
-    if (const auto name = between(lastLine, "Fn ", " entry")) selections.push_back({.name = *name});
-    if (selections.empty()) continue;
-    selections.back().add(node, label.substr(0, label.find_first_of("\r\n")));
+    const std::size_t nameEnd = std::min(label.find_first_of(kBlanks), label.size());
+    const std::size_t rest = std::min(label.find_first_not_of(kBlanks, nameEnd), label.size());
+    if (const auto name = between(label.substr(rest), "Fn ", " entry"))
+      selections.push_back({.name = *name});
+    if (!selections.empty()) selections.back().add(node, label.substr(0, nameEnd));
   }
   return assemble(drawing, selections, [](std::string_view style) { return style.empty(); });
 }

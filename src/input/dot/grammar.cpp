@@ -33,6 +33,10 @@ std::optional<std::uint32_t> numberIn(const std::string& attribute) {
   return number ? std::optional(static_cast<std::uint32_t>(*number)) : std::nullopt;
 }
 
+bool endsWithSubgraphHead(std::span<const Token> tokens) {
+  return tokens[tokens.size() - (tokens.back().kind == Token::Kind::Name ? 2 : 1)].is("subgraph");
+}
+
 /// The tokens as text that Boost reads the way Graphviz reads the original.
 std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
   struct Group {
@@ -48,10 +52,7 @@ std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
     if (at == 0 && token.is("strict")) continue;
     if (token.is("{")) {
       // Boost wants the keyword before every subgraph.
-      const bool isBare =
-          !open.empty() && !tokens[at - 1].is("subgraph") &&
-          !(tokens[at - 1].kind == Token::Kind::Name && tokens[at - 2].is("subgraph"));
-      if (isBare) text += "subgraph ";
+      if (!open.empty() && !endsWithSubgraphHead(tokens.first(at))) text += "subgraph ";
       open.push_back({mentions.size()});
     } else if (token.is("->") && !open.empty()) {
       open.back().hasEdges = true;

@@ -161,7 +161,7 @@ Function randomProgram(const Successors& graph, Node barrier, Random& random) {
       }
     }
     code.definitions.push_back(definition);
-    code.branch = Branch{.conditions = {{available(block, true), {}}}};
+    code.branch.conditions = std::vector<Use>{{available(block, true), {}}};
   }
   function.code[barrier].barriers.push_back({"sync", spanOf(barrier)});
   return function;
@@ -191,7 +191,7 @@ std::optional<int> barriersPassed(const Function& function, std::uint64_t input,
     barriers += static_cast<int>(code.barriers.size());
     const std::span<const Node> ways = function.graph.successors(block);
     if (ways.empty()) return barriers;
-    const std::uint64_t condition = values[code.branch->conditions.front().value.index()];
+    const std::uint64_t condition = values[code.branch.conditions->front().value.index()];
     from = std::exchange(block, ways[mixed(condition, input + block) % ways.size()]);
   }
   return std::nullopt;
@@ -228,7 +228,7 @@ bool isSplitByFixpoint(const Function& function, const Successors& graph, Node b
       const Definition& definition = code.definitions.front();
       if (definition.threadDependent || anyDependent(*definition.operands))
         dependent.insert(definition.value);
-      if (!anyDependent(code.branch->conditions)) continue;
+      if (!anyDependent(*code.branch.conditions)) continue;
       const std::optional<Node> meeting = post.immediate(code.block);
       std::vector<bool> region = reachedWithout(graph, graph[code.block], meeting);
       if (region[barrier]) return true;

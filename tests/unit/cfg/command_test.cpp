@@ -226,7 +226,9 @@ TEST_CASE("spirv-cfg's DOT loses its legend and its merge and continue edges") {
 Fn main entry", shape=box];
     5 -> 24; 24 [label="24"]; 24 -> 24; 24 -> 26; 24 -> 26 [style=dashed]; 24 -> 24 [style=dotted];
     26 [label="26"];
-    11 [label="11
+    11 [label="11 )"
+                  "\r"
+                  R"(
 Fn helper entry", shape=box];
     16 [label="16"];
   })") == Lines{"main: 5 | 5>24 24>24,26 26", "helper: 11 | 11 16"});

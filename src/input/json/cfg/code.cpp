@@ -14,9 +14,10 @@ void CodeLoader::load(Node block, const json::Object& object) {
   for (const json::Value barrier : object.items("barriers")) {
     code.barriers.push_back({barrier.string(), barrier.span()});
   }
-  if (const auto branch = object.optional("branch")) code.branch = loadBranch(*branch);
+  const std::optional<json::Value> branch = object.optional("branch");
+  code.branch = branch ? loadBranch(*branch) : Branch{.span = object.required("id").span()};
   const bool isEmpty = code.phis.empty() && code.definitions.empty() && code.uses.empty() &&
-                       code.barriers.empty() && !code.branch;
+                       code.barriers.empty() && !code.branch.isDescribed();
   if (!isEmpty) function_->code.push_back(std::move(code));
 }
 
@@ -66,9 +67,9 @@ Definition CodeLoader::loadDefinition(json::Value value) {
 
 Branch CodeLoader::loadBranch(json::Value value) {
   const json::Object object = value.object({"uses", "thread_dependent"});
-  return {.span = value.span(),
-          .conditions = loadUses(object.items("uses")),
-          .threadDependent = object.flag("thread_dependent")};
+  Branch branch{.span = value.span(), .threadDependent = object.flag("thread_dependent")};
+  if (const auto uses = object.optional("uses")) branch.conditions = loadUses(uses->items());
+  return branch;
 }
 
 }  // namespace causalcheck::cfg
