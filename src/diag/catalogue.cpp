@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "causalcheck/diag/rule.h"
+#include "causalcheck/diag/rules/aie_routing.h"
 #include "causalcheck/diag/rules/cfg.h"
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/diag/rules/kernel.h"
@@ -16,6 +17,7 @@ std::span<const Rule* const> allRules() {
     };
     add(kCfgRules);
     add(kInputRules);
+    add(kAieRoutingRules);
     add(kKernelRules);
     std::ranges::sort(all, {}, &Rule::id);
     return all;

@@ -6,14 +6,20 @@
 
 namespace causalcheck::report {
 
-Location locate(const FileReport& report, Span span) {
-  const SourceFile* source = report.sources->fileOf(span);
-  if (source == nullptr) return {.file = report.path};
+Location locate(const Sources& sources, Span span) {
+  const SourceFile* source = sources.fileOf(span);
+  if (source == nullptr) return {};
   const std::size_t begin = source->offsetOf(span.begin);
   const std::size_t end =
       std::min(source->offsetOf(std::max(span.begin, span.end)), source->text().size());
   return {source->path(), source, source->lineColumn(begin), source->lineColumn(end),
           source->originsOf(span)};
+}
+
+Location locate(const FileReport& report, Span span) {
+  Location location = locate(*report.sources, span);
+  if (location.source == nullptr) location.file = report.path;
+  return location;
 }
 
 std::string placeName(std::string_view file, LineColumn position) {

@@ -19,6 +19,8 @@ struct Location {
   std::vector<Origin> origins;
 };
 
+Location locate(const Sources& sources, Span span);
+/// A span without a position is put in the report's own file.
 Location locate(const FileReport& report, Span span);
 
 /// "file:line:column", as far as they are known.

@@ -68,6 +68,7 @@ std::string describe(const Design& design, BufferId buffer) {
 }
 
 void joinRouting(Design& design, const Design& routing) {
+  design.routingIsComplete = true;
   const auto join = [&](auto& ours, const auto& theirs) {
     ours = theirs;
     for (auto& element : ours) {

@@ -20,6 +20,8 @@ struct TilePort {
 };
 
 TilePort tilePortOf(const Design& design, Endpoint endpoint);
+/// "(0, 2)", or the name of a tile that is not placed.
+std::string describeTile(const Design& design, Coord at);
 /// "DMA : 0 of tile (0, 2)".
 std::string describe(const Design& design, TilePort port);
 
@@ -77,6 +79,9 @@ struct Route {
   std::vector<Hop> pathTo(const RouteEnd& end) const;
 };
 
+/// The neighbour's input that a compass output feeds.
+TilePort inputBehind(TilePort output);
+
 constexpr bool takes(const PacketRule& rule, int id) {
   return (id & rule.mask) == (rule.value & rule.mask);
 }
@@ -93,6 +98,8 @@ class Fabric {
   bool isConfigured() const { return !inputs_.empty(); }
   /// Whether something connects this source port.
   bool hasSource(TilePort source) const;
+  /// Whether something drives this destination port.
+  bool hasDestination(TilePort destination) const;
   /// Where data can enter: the configured inputs that no configured output feeds, by tile.
   std::vector<TilePort> entries() const;
   /// Follows connects, and at each port with rules the first that matches `id`.
@@ -113,6 +120,7 @@ class Fabric {
   MuxInputs muxInputs_;
   /// The inputs, of switchboxes, that an output of a neighbour or of a mux feeds.
   std::vector<TilePort> fed_;
+  std::vector<TilePort> driven_;
   std::vector<Coord> configuredTiles_;
 };
 

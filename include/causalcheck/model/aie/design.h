@@ -291,6 +291,8 @@ struct Design {
   std::vector<PacketFlow> packetFlows;
   std::vector<Switchbox> switchboxes;
   std::vector<ShimMux> shimMuxes;
+  /// The switchboxes are the router's whole result, so a flow that they lack is a fault.
+  bool routingIsComplete = false;
   std::vector<ShimAllocation> shimAllocations;
   std::vector<Cascade> cascades;
   std::vector<Trace> traces;

@@ -7,11 +7,6 @@
 namespace causalcheck::aie {
 namespace {
 
-TilePort inputBehind(TilePort output) {
-  return {neighbour(output.at, output.port.bundle),
-          {opposite(output.port.bundle), output.port.number}};
-}
-
 bool isMuxSource(TilePort source) {
   const Bundle bundle = source.port.bundle;
   return source.at.row == 0 &&
@@ -24,10 +19,18 @@ TilePort tilePortOf(const Design& design, Endpoint endpoint) {
   return {design.tiles[endpoint.tile].at, endpoint.port};
 }
 
+TilePort inputBehind(TilePort output) {
+  return {neighbour(output.at, output.port.bundle),
+          {opposite(output.port.bundle), output.port.number}};
+}
+
+std::string describeTile(const Design& design, Coord at) {
+  const std::optional<TileId> tile = at.column < 0 ? findTile(design, at) : std::nullopt;
+  return tile ? describe(design, *tile) : describe(at);
+}
+
 std::string describe(const Design& design, TilePort port) {
-  const std::optional<TileId> tile = port.at.column < 0 ? findTile(design, port.at) : std::nullopt;
-  return fmt::format("{} of tile {}", describe(port.port),
-                     tile ? describe(design, *tile) : describe(port.at));
+  return fmt::format("{} of tile {}", describe(port.port), describeTile(design, port.at));
 }
 
 bool dropsHeaderByDefault(TilePort output) {
@@ -150,6 +153,7 @@ class Fabric::Tracer {
 
 Fabric::Fabric(const Design& design) {
   const auto addOutput = [this](Coord at, Port output) {
+    driven_.push_back({at, output});
     if (isCompass(output.bundle)) fed_.push_back(inputBehind({at, output}));
   };
   for (const Switchbox& box : design.switchboxes) {
@@ -173,15 +177,22 @@ Fabric::Fabric(const Design& design) {
       muxInputs_[{at, connection.source}].push_back(&connection);
       if (connection.destination.bundle == Bundle::North) {
         fed_.push_back({at, {Bundle::South, connection.destination.number}});
+      } else {
+        driven_.push_back({at, connection.destination});
       }
     }
   }
   std::ranges::sort(fed_);
+  std::ranges::sort(driven_);
   std::ranges::sort(configuredTiles_);
 }
 
 bool Fabric::hasSource(TilePort source) const {
   return inputs_.contains(source) || (isMuxSource(source) && muxInputs_.contains(source));
+}
+
+bool Fabric::hasDestination(TilePort destination) const {
+  return std::ranges::binary_search(driven_, destination);
 }
 
 std::vector<TilePort> Fabric::entries() const {
