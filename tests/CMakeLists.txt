@@ -61,3 +61,9 @@ foreach(directory IN LISTS bench_directories)
   add_dependencies(benchmarks ${program})
   include(${directory}/options.cmake OPTIONAL)
 endforeach()
+
+# Distributions install jsonschema for their own Python, which need not be the first on the PATH.
+find_program(CAUSALCHECK_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME test_schemas
+         COMMAND ${CAUSALCHECK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/schemas/test_schemas.py)
+set_tests_properties(test_schemas PROPERTIES ENVIRONMENT CAUSALCHECK=$<TARGET_FILE:causalcheck>)
