@@ -1,12 +1,12 @@
 #include "causalcheck/driver/check.h"
-#include "causalcheck/report/json_report.h"
+#include "causalcheck/report/formats.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
 
 namespace causalcheck::cli {
 namespace {
 
-constexpr driver::Option kReportFormatOption = formatOption("text|json");
+constexpr driver::Option kReportFormatOption = formatOption(report::kFormatNames);
 
 constexpr driver::Option kFailOnOption{
     .name = "fail-on",
@@ -47,9 +47,8 @@ ExitStatus runCheck(const Invocation& invocation) {
   const Destination destination(invocation);
   const std::vector<FileReport> files =
       driver::checkPaths(invocation.operands, invocation.arguments);
-  destination.write(invocation.arguments.text(kReportFormatOption) == "json"
-                        ? report::renderJson(files)
-                        : report::renderText(files, destination.style()));
+  destination.write(report::render(invocation.arguments.text(kReportFormatOption).value_or("text"),
+                                   files, {.colour = destination.style().colour}));
   return exitStatusOf(files, invocation.arguments);
 }
 

@@ -25,6 +25,10 @@ std::string_view nameOf(Certainty certainty) {
 
 std::string_view nameOf(Outcome outcome) { return pick(outcome, "holds", "undecided", "violated"); }
 
+std::string_view nameOf(Suppressed::By by) {
+  return pick(by, "selection", "annotation", "baseline");
+}
+
 std::string_view nameOf(Verdict verdict) {
   return pick(verdict, "clean", "undecided", "faulty", "unreadable");
 }

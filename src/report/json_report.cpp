@@ -20,6 +20,13 @@ class JsonReport {
     json_.end().key("assumptions").array(design.assumptions, JsonWriter::Flow::Lines);
     json_.key("findings").beginArray();
     for (const Finding& finding : design.findings) write(finding);
+    json_.end().key("suppressed").beginArray();
+    for (const Suppressed& entry : design.suppressed) {
+      json_.beginObject().member("by", nameOf(entry.by)).member("reason", entry.reason);
+      json_.key("finding");
+      write(entry.finding);
+      json_.end();
+    }
     json_.end().key("undecided").beginArray();
     for (const Undecided& entry : design.undecided) {
       json_.beginObject(kInline).member("property", nameOf(entry.property));

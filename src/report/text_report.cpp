@@ -165,6 +165,9 @@ class TextReport {
       }
       if (!names.empty()) out_ += fmt::format("  {}: {}\n", nameOf(outcome), names);
     }
+    if (!design.suppressed.empty()) {
+      out_ += fmt::format("  suppressed: {}\n", counted(design.suppressed.size(), "finding"));
+    }
     for (const std::string& assumption : design.assumptions) {
       out_ += fmt::format("  assumes: {}\n", printable(assumption));
     }
@@ -185,12 +188,13 @@ std::string renderText(std::span<const FileReport> files, TextStyle style) {
   std::size_t designs = 0;
   for (const FileReport& file : files) {
     for (const DesignReport& design : file.designs) {
+      if (style.quiet && design.findings.empty() && design.undecided.empty()) continue;
       if (designs++ > 0) out += '\n';
       ++counts[design.verdict()];
       TextReport(file, style, out).write(design);
     }
   }
-  if (designs > 1) {
+  if (designs > 1 && !style.quiet) {
     std::vector<std::string> parts;
     parts.reserve(counts.size());
     for (const auto& [verdict, count] : counts) {

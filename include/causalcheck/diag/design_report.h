@@ -27,6 +27,17 @@ struct Undecided {
   Span span;
 };
 
+/// A finding that the user has set aside. It fails no run, but its property stays as it is.
+struct Suppressed {
+  enum class By : std::uint8_t { Selection, Annotation, Baseline };
+  Finding finding;
+  By by = By::Selection;
+  /// The user's own words, for an annotation.
+  std::string reason;
+};
+
+std::string_view nameOf(Suppressed::By by);
+
 /// What the analyses found out about one design.
 ///
 /// Invariant: a property's outcome only ever gets worse. So the order of the calls below does not
@@ -39,6 +50,7 @@ struct DesignReport {
   /// Whole sentences that state the model which was checked.
   std::vector<std::string> assumptions;
   std::vector<Finding> findings;
+  std::vector<Suppressed> suppressed;
   std::vector<Undecided> undecided;
   bool unreadable = false;
 

@@ -9,6 +9,8 @@ namespace causalcheck::report {
 
 struct TextStyle {
   bool colour = false;
+  /// Leave out the designs that have nothing to report, and the closing count.
+  bool quiet = false;
 };
 
 /// Each design's findings, undecided properties and verdict, then a count if there are several.
