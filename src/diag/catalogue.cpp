@@ -4,6 +4,7 @@
 #include "causalcheck/diag/rule.h"
 #include "causalcheck/diag/rules/aie_routing.h"
 #include "causalcheck/diag/rules/cfg.h"
+#include "causalcheck/diag/rules/gpu.h"
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/diag/rules/kernel.h"
 
@@ -16,6 +17,7 @@ std::span<const Rule* const> allRules() {
       all.insert(all.end(), family.begin(), family.end());
     };
     add(kCfgRules);
+    add(kGpuRules);
     add(kInputRules);
     add(kAieRoutingRules);
     add(kKernelRules);

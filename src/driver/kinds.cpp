@@ -5,12 +5,14 @@ namespace causalcheck::driver {
 // Each kind is defined in the directory of its name.
 DesignKind kernelKind();
 DesignKind cfgKind();
+DesignKind scopeKind();
 
 std::span<const DesignKind> designKinds() {
   static const std::vector<DesignKind> kinds = [] {
     std::vector<DesignKind> all;
     all.push_back(kernelKind());
     all.push_back(cfgKind());
+    all.push_back(scopeKind());
     return all;
   }();
   return kinds;

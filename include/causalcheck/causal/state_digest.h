@@ -22,6 +22,7 @@ class StateDigest {
  public:
   void add(std::uint64_t value);
   void add(Stamp stamp) { stamps_.push_back(std::uint64_t{stamp.agent} << 32U | stamp.epoch); }
+  std::size_t stampCount() const { return stamps_.size(); }
   Fingerprint finish();
 
  private:

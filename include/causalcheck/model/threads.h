@@ -16,6 +16,9 @@ inline constexpr std::uint32_t kThreadsPerWarpgroup = kWarpsPerWarpgroup * kLane
 inline constexpr std::uint32_t kMaxThreadsPerCta = 1024;
 inline constexpr std::uint32_t kMaxCtasPerCluster = 16;
 inline constexpr std::uint32_t kBarriersPerCta = 16;
+inline constexpr std::uint32_t kMbarrierBytes = 8;
+/// Shared addresses lie below this. It is far above what any GPU has.
+inline constexpr std::uint32_t kMaxSharedBytes = 1U << 24U;
 
 constexpr std::uint32_t warpsFor(std::uint32_t threads) {
   return (threads + kLanesPerWarp - 1) / kLanesPerWarp;

@@ -61,7 +61,12 @@ class FaultLog {
   /// Keeps the first reason for each property.
   void leaveUndecided(Property property, std::string reason, Span span);
   /// Words to add to the messages of faults first seen from now on, such as "in CTA 3".
-  void setContext(std::string context) { context_ = std::move(context); }
+  void setContext(std::string context) {
+    context_ = std::move(context);
+    skippedTrips_ = false;
+  }
+  /// Until the next context, findings say that their numbers leave out some trips of a loop.
+  void noteSkippedTrips() { skippedTrips_ = true; }
 
   /// Marks the machine's four properties as checked, and adds the findings in source order.
   void conclude(DesignReport& report) const;
@@ -73,12 +78,14 @@ class FaultLog {
     Fault fault;
     std::string context;
     std::uint64_t count = 0;
+    bool skippedTrips = false;
   };
   Finding findingFor(const Cause& cause) const;
   Picture pictureOf(const Fault& fault) const;
 
   const Setup* setup_;
   std::string context_;
+  bool skippedTrips_ = false;
   std::map<std::tuple<std::string_view, SiteId, SiteId>, Cause> causes_;
   std::map<Property, Undecided> undecided_;
 };

@@ -47,6 +47,8 @@ class Machine {
 
   /// Makes every later finding of this copy "possible", with `guess` as its assumption.
   void restOn(std::string guess);
+  /// For a fault after which the run no longer speaks for every schedule.
+  void reportSyncFault(Fault fault);
   /// Grows with the time spent, by about one for every 10 ns, for budgets.
   std::uint64_t work() const;
   /// Equal if two machines will treat all synchronisation alike from here on.
@@ -74,6 +76,8 @@ class Machine {
   Reduction reduction(std::uint32_t warp) const { return warps_[warp].reduction; }
 
   // Collectives.
+  /// The first warp of the group, and how many of its warps exist.
+  std::pair<std::uint32_t, std::uint32_t> warpsOfGroup(std::uint32_t warp, Group group) const;
   /// Waits for the live lanes of `mask` to run the same `operation`, at any site.
   void syncWarp(Lanes who, SiteId site, LaneMask mask, Orders orders, std::uint64_t operation = 0);
   /// Waits for the whole group, none of which may have exited, at the same site and instance.
@@ -112,8 +116,6 @@ class Machine {
   Lanes exitedLanes(std::uint32_t warp) const;
   ThreadSet threadsOfWarps(std::uint32_t first, std::uint32_t count) const;
   void report(Fault fault);
-  /// For a fault after which the run no longer speaks for every schedule.
-  void reportSyncFault(Fault fault);
   void distrustRun(const Rule& rule, SiteId site);
   void reportMisuse(Lanes who, SiteId site, const std::string& cause);
   void describeSync(causal::StateDigest& digest) const;
@@ -135,7 +137,6 @@ class Machine {
 
   // collectives.cpp
   void matchWarpSync(std::uint32_t warp, LaneMask mask, std::uint64_t operation);
-  std::pair<std::uint32_t, std::uint32_t> warpsOfGroup(std::uint32_t warp, Group group) const;
   LaneMask lanesAt(std::uint32_t warp, const Wait& collective) const;
   void matchCollective(std::uint32_t warp, const Wait& collective);
   void releaseCollective(std::uint32_t warp, const Wait& collective);
@@ -156,6 +157,8 @@ class Machine {
   void checkWaitOrder(Lanes who, SiteId site, Location at, std::uint32_t awaited);
   void checkWaitersKeptUp(Location at);
   void checkEarlyCompletion(Location at);
+  void noteRemoteStep(Lanes who, SiteId site, Location at, causal::LaneStamp end);
+  void checkRemoteSteps(std::uint32_t cta);
   void reportMbarrierFault(Location at, Fault fault);
 
   // memory.cpp

@@ -142,11 +142,19 @@ struct Mbarrier {
   void describe(causal::StateDigest& digest) const;
 };
 
+/// A step on another CTA's shared memory, which must be over before that CTA is.
+struct RemoteStep {
+  Visit visit;
+  causal::LaneStamp end;
+};
+
 struct Cta {
   /// Bit N is set while warp N has a live lane.
   std::uint32_t liveWarps = 0;
   std::array<NamedBarrier, kBarriersPerCta> barriers;
   causal::LaneHistory history;
+  /// The last at each site by the same lanes.
+  std::vector<RemoteStep> remoteSteps;
 };
 
 struct ClusterBarrier {

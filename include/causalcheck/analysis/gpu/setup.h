@@ -13,10 +13,6 @@ namespace causalcheck::gpu {
 using SiteId = Id<struct SiteTag>;
 using BufferId = Id<struct BufferTag>;
 
-/// Shared addresses lie below this. It is far above what any GPU has.
-inline constexpr std::uint32_t kMaxSharedBytes = 1U << 24U;
-
-inline constexpr std::uint32_t kMbarrierBytes = 8;
 inline constexpr std::uint64_t kMaxMbarrierCount = (1U << 20U) - 1;
 
 /// A statement or instruction, as findings name it.

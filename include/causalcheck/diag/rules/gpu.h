@@ -195,8 +195,9 @@ inline constexpr Rule kGpuSyncMisuse{
     .summary = "A barrier is used in a way that the PTX ISA leaves undefined.",
     .explanation =
         "This covers an mbarrier that is misaligned, initialised twice, given a count outside 1 to "
-        "2^20 - 1, invalidated while in use or overwritten by a plain access; a reduction that "
-        "shares a barrier with plain syncs; and cluster arrivals and waits that do not alternate.",
+        "2^20 - 1, invalidated while in use, overwritten by a plain access or used after its CTA "
+        "has exited; a barrier number outside 0 to 15; a reduction that shares a barrier with "
+        "plain syncs; and cluster arrivals and waits that do not alternate.",
     .help = "Follow the rule that the message names.",
 };
 

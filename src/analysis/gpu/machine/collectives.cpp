@@ -59,7 +59,6 @@ void Machine::matchWarpSync(std::uint32_t warp, LaneMask mask, std::uint64_t ope
   ordering_.synchronise({warp, present}, last.orders);
 }
 
-/// The first warp of the group, and how many of its warps exist.
 std::pair<std::uint32_t, std::uint32_t> Machine::warpsOfGroup(std::uint32_t warp,
                                                               Group group) const {
   const std::uint32_t perCta = setup_->warpsPerCta();

@@ -42,10 +42,11 @@ void FaultLog::record(Fault fault) {
   const bool wasGuessed = !cause.fault.guesses.empty();
   const bool isGuessed = !fault.guesses.empty();
   if (cause.count == 0 || (wasGuessed && !isGuessed)) {
-    cause = {std::move(fault), context_, 1};
-  } else if (wasGuessed == isGuessed) {
+    cause = {std::move(fault), context_, 1, skippedTrips_};
+  } else if (wasGuessed == isGuessed && cause.context == context_) {
     ++cause.count;
-    if (cause.context == context_) mergeThreads(cause.fault, fault);
+    cause.skippedTrips |= skippedTrips_;
+    mergeThreads(cause.fault, fault);
   }
 }
 
@@ -122,6 +123,10 @@ Finding FaultLog::findingFor(const Cause& cause) const {
   }
   finding.message = fault.message(cast);
   if (!cause.context.empty()) finding.message += ", " + cause.context;
+  if (cause.skippedTrips) {
+    finding.notes.push_back(
+        {{}, "counts and phase numbers leave out trips that repeat earlier ones"});
+  }
   return finding;
 }
 

@@ -7,6 +7,9 @@ namespace {
 
 using causal::StateDigest;
 
+constexpr std::uint64_t kWorkPerStamp = 4;
+constexpr std::uint64_t kWorkPerCta = 100;
+
 template <class... Values>
 void addValues(StateDigest& digest, Values... values) {
   (digest.add(static_cast<std::uint64_t>(values)), ...);
@@ -92,7 +95,10 @@ void Machine::describeSync(StateDigest& digest) const {
             cluster_.site.has_value());
   ordering_.describe(digest);
   describeEach(digest, warps_);
-  for (const state::Cta& cta : ctas_) describeEach(digest, cta.barriers);
+  for (const state::Cta& cta : ctas_) {
+    describeEach(digest, cta.barriers);
+    for (const state::RemoteStep& step : cta.remoteSteps) step.end.describe(digest);
+  }
   for (const auto& [at, mbarrier] : mbarriers_) {
     addValues(digest, at.cta, at.address);
     mbarrier.describe(digest);
@@ -121,6 +127,7 @@ causal::Fingerprint Machine::fullFingerprint() {
     }
   }
   for (state::Cta& cta : ctas_) cta.history.describe(digest);
+  work_ += digest.stampCount() * kWorkPerStamp + ctas_.size() * kWorkPerCta;
   return digest.finish();
 }
 

@@ -91,6 +91,7 @@ void Machine::finish() {
   for (const auto& [at, mbarrier] : mbarriers_) {
     if (mbarrier.live && mbarrier.pending == 0) checkEarlyCompletion(at);
   }
+  for (std::uint32_t cta = 0; cta < ctas_.size(); ++cta) checkRemoteSteps(cta);
 }
 
 void Machine::restOn(std::string guess) {

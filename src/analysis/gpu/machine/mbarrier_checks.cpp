@@ -138,6 +138,32 @@ void Machine::checkWaitersKeptUp(Location at) {
   }
 }
 
+void Machine::noteRemoteStep(Lanes who, SiteId site, Location at, causal::LaneStamp end) {
+  if (at.cta == setup_->ctaOf(who.warp)) return;
+  std::vector<state::RemoteStep>& steps = ctas_[at.cta].remoteSteps;
+  work_ += steps.size() / 4;
+  std::erase_if(steps, [&](const state::RemoteStep& old) {
+    return old.visit.site == site && old.visit.stamp.agent == who.warp &&
+           old.visit.stamp.lanes == who.mask &&
+           (old.end.agent == who.warp || old.end.agent == end.agent);
+  });
+  steps.push_back({{ordering_.now(who), site}, end});
+}
+
+void Machine::checkRemoteSteps(std::uint32_t cta) {
+  if (ctas_[cta].remoteSteps.empty() || firstSyncFault_) return;
+  Knowledge atExit;
+  const std::uint32_t firstWarp = cta * setup_->warpsPerCta();
+  for (std::uint32_t warp = firstWarp; warp < firstWarp + setup_->warpsPerCta(); ++warp) {
+    ordering_.publish(exitedLanes(warp), atExit, Orders::Execution);
+  }
+  for (const auto& [visit, end] : ctas_[cta].remoteSteps) {
+    if (atExit.execution.unknownLanes(end) == 0) continue;
+    reportMisuse(visit.lanes(), visit.site,
+                 fmt::format("can reach CTA {} of the cluster after that CTA has exited", cta));
+  }
+}
+
 void Machine::checkEarlyCompletion(Location at) {
   const state::Mbarrier& mbarrier = mbarriers_.at(at);
   if (mbarrier.faulted) return;

@@ -101,6 +101,7 @@ state::Mbarrier* Machine::contribute(Lanes who, SiteId site, Location at, bool i
   if (mbarrier == nullptr) return nullptr;
   checkPhaseOrder(who, site, at, isArrival);
   mbarrier->phases[0].last = {ordering_.now(who), site};
+  noteRemoteStep(who, site, at, ordering_.now(who));
   return mbarrier;
 }
 
@@ -180,6 +181,7 @@ void Machine::bulkCopy(Lanes who, SiteId site, Location at, const MemoryAccess& 
   state::Mbarrier* mbarrier = contribute(who, site, at, false);
   if (mbarrier == nullptr) return;
   const causal::LaneStamp end = mbarrier->endOf(mbarrier->phase);
+  noteRemoteStep(who, site, at, end);
   checkMbarrierOverlap(who, site, at.cta, destination);
   recordAccess(who, site, at.cta, destination, {end.agent, end.epoch}, false);
   addTransfer(*mbarrier, who, site, -std::int64_t{destination.bytes}, true);
