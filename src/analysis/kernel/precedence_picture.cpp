@@ -12,14 +12,16 @@ namespace {
 
 /// Marks the edges from a control op to another op that a path through that op's other
 /// predecessors implies. With `mirrored`, it does the same for the edges to control ops.
-void markImplied(const Kernel& kernel, const Precedence& precedence, bool mirrored,
-                 std::vector<bool>& implied) {
+///
+/// Returns for each op the nearest control op that it is or is tied to on that side, counted from 1
+/// at that end of the kernel, or 0.
+std::vector<std::uint32_t> markImplied(const Kernel& kernel, const Precedence& precedence,
+                                       bool mirrored, std::vector<bool>& implied) {
   const auto count = static_cast<std::uint32_t>(kernel.ops.size());
   const auto along = [&](std::uint32_t index) { return mirrored ? count - 1 - index : index; };
   graph::Digraph inward(count, precedence.edges);
   if (!mirrored) inward = inward.reversed();
 
-  // How far along, from 1, the nearest control op is that must precede each op or is that op.
   std::vector<std::uint32_t> nearest(count);
   for (std::uint32_t step = 0; step < count; ++step) {
     const graph::Node op = along(step);
@@ -41,13 +43,26 @@ void markImplied(const Kernel& kernel, const Precedence& precedence, bool mirror
     implied[inward.edgesFrom(op)[*tie]] = nearest[op] >= nearest[others[*tie]];
     nearest[op] = std::max(nearest[op], nearest[others[*tie]]);
   }
+  return nearest;
+}
+
+std::vector<bool> impliedEdges(const Kernel& kernel, const Precedence& precedence) {
+  std::vector<bool> implied(precedence.edges.size());
+  const std::vector<std::uint32_t> above = markImplied(kernel, precedence, false, implied);
+  const std::vector<std::uint32_t> below = markImplied(kernel, precedence, true, implied);
+  for (std::size_t index = 0; index < implied.size(); ++index) {
+    const auto [from, to] = precedence.edges[index];
+    if (kernel.ops[OpId(from)].isControl() || kernel.ops[OpId(to)].isControl()) continue;
+    // The chain of control ops leads from the one below `from` to the one above `to`.
+    implied[index] = std::size_t{below[from]} + above[to] > kernel.ops.size();
+  }
+  return implied;
 }
 
 }  // namespace
 
 Picture precedencePicture(const Kernel& kernel, const Precedence& precedence, const Order& order) {
-  std::vector<bool> implied(precedence.edges.size());
-  for (const bool mirrored : {false, true}) markImplied(kernel, precedence, mirrored, implied);
+  const std::vector<bool> implied = impliedEdges(kernel, precedence);
   const IdVector<OpId, Move> moves = movesIn(kernel, order);
   const IdVector<OpId, std::uint32_t> position = positionsIn(order);
 
@@ -72,8 +87,7 @@ Picture precedencePicture(const Kernel& kernel, const Precedence& precedence, co
     if (implied[index] || precedence.reasons[index] == Reason::DefUse) continue;
     picture.edges.push_back({.from = position[OpId(precedence.edges[index].from)],
                              .to = position[OpId(precedence.edges[index].to)],
-                             .label = std::string(nameOf(precedence.reasons[index])),
-                             .emphasis = Picture::Emphasis::Faint});
+                             .label = std::string(nameOf(precedence.reasons[index]))});
   }
   return picture;
 }

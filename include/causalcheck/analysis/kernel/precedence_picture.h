@@ -5,8 +5,8 @@
 
 namespace causalcheck::kernel {
 
-/// The precedence graph, with its ops in the sequence of `order`. An edge that ties an op to a
-/// control op is left out where the op's operands, users or fellow accesses imply it.
+/// The precedence graph, with its ops in the sequence of `order`. Every use is drawn; of the other
+/// edges, those that follow from the ties to control ops are left out.
 Picture precedencePicture(const Kernel& kernel, const Precedence& precedence, const Order& order);
 
 }  // namespace causalcheck::kernel
