@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "causal/access_set.h"
+#include "causal/range_tree.h"
 
 namespace causalcheck::causal {
 
@@ -16,6 +17,7 @@ class AccessHistory::Store {
   Store(const Store& other)
       : afterRace_(other.afterRace_),
         buffers_(other.buffers_),
+        trees_(other.trees_),
         shortcuts_(other.shortcuts_.size()),
         runCount_(other.runCount_) {}
   Store& operator=(const Store&) = delete;
@@ -29,10 +31,17 @@ class AccessHistory::Store {
     if (run != nullptr && run->buffer == buffer && run->bytes == access.bytes) {
       run->accesses.check(visit);
       run->accesses.add(visit);
+    } else if (const auto tree = trees_.find(buffer); tree != trees_.end()) {
+      tree->second.record(visit);
+      dropRepeatedRaces();
     } else {
       recordAcrossRuns(buffer, visit);
     }
     return races_;
+  }
+
+  void expect(std::uint32_t buffer, std::span<const ByteRange> ranges) {
+    if (auto tree = RangeTree::ifCheaper(ranges)) trees_.emplace(buffer, std::move(*tree));
   }
 
   AfterRace afterRace() const { return afterRace_; }
@@ -108,6 +117,8 @@ class AccessHistory::Store {
 
   AfterRace afterRace_;
   std::vector<Runs> buffers_;
+  /// The buffers that are kept as a tree instead.
+  std::map<std::uint32_t, RangeTree> trees_;
   /// A direct-mapped cache of runs, so that an access which fits a run exactly needs no search.
   std::vector<Run*> shortcuts_ = std::vector<Run*>(64);
   std::size_t runCount_ = 0;
@@ -129,6 +140,10 @@ AccessHistory::~AccessHistory() = default;
 std::span<const Access> AccessHistory::record(std::uint32_t buffer, const Access& access,
                                               const Viewpoint& view) {
   return store_->record(buffer, access, view);
+}
+
+void AccessHistory::expect(std::uint32_t buffer, std::span<const ByteRange> ranges) {
+  store_->expect(buffer, ranges);
 }
 
 void AccessHistory::clear() { store_ = std::make_unique<Store>(store_->afterRace()); }

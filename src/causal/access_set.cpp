@@ -30,23 +30,21 @@ std::uint32_t lanesWhere(Stamp first, std::uint32_t lanes, Predicate holds) {
   return result;
 }
 
-std::uint32_t unknownLanes(Stamp first, std::uint32_t lanes, const Viewpoint& view) {
-  return lanesWhere(first, lanes, [&](Stamp stamp) { return !view.knows(stamp); });
-}
-
 }  // namespace
 
-void AccessSet::check(const Visit& visit) {
+void AccessSet::check(const Visit& visit, Overlap overlap) {
+  const bool mayDrop = overlap == Overlap::Whole;
   const std::size_t conflicting = writes(visit.access) ? entries_.size() : writeCount_;
   bool emptied = false;
   for (Entry& entry : std::span(entries_).first(conflicting)) {
     if (arePeers(entry.access, visit.access)) continue;
-    const std::uint32_t racing = unknownLanes(entry.access.stamp, entry.lanes, visit.view);
-    if (standsInFor(visit.access, entry.access)) entry.lanes = racing;
+    const std::uint32_t racing = lanesWhere(entry.access.stamp, entry.lanes,
+                                            [&](Stamp stamp) { return !visit.view.knows(stamp); });
+    if (mayDrop && standsInFor(visit.access, entry.access)) entry.lanes = racing;
     if (racing != 0) {
       const auto lane = static_cast<Agent>(std::countr_zero(racing));
       visit.races.emplace_back(entry.access).stamp.agent += lane;
-      if (visit.forgetsRaces) entry.lanes &= ~racing;
+      if (mayDrop && visit.forgetsRaces) entry.lanes &= ~racing;
     }
     emptied |= entry.lanes == 0;
   }
@@ -63,7 +61,7 @@ bool AccessSet::absorbs(Entry& entry, const Visit& visit) {
     return true;
   }
   if (entry.lanes != 1 || !standsInFor(access, entry.access)) return false;
-  if (!visit.view.knows(entry.access.stamp)) return false;
+  if (!visit.view.knowsAtOnce(entry.access.stamp)) return false;
   entry.access = access;
   return true;
 }
@@ -84,7 +82,8 @@ void AccessSet::compact(const Visit& visit) {
     Entry& entry = entries_[at];
     const Access& access = entry.access;
     if (standsInFor(visit.access, access)) {
-      entry.lanes = unknownLanes(access.stamp, entry.lanes, visit.view);
+      entry.lanes = lanesWhere(access.stamp, entry.lanes,
+                               [&](Stamp stamp) { return !visit.view.knowsAtOnce(stamp); });
     }
     newest.resize(std::max<std::size_t>(newest.size(), std::size_t{access.stamp.agent} + kLanes));
     entry.lanes = lanesWhere(access.stamp, entry.lanes, [&](Stamp stamp) {

@@ -20,8 +20,11 @@ struct Visit {
 /// The accesses to one run of bytes that no later access stands in for.
 class AccessSet {
  public:
+  /// How much of the set's bytes an access touches.
+  enum class Overlap : std::uint8_t { Whole, Part };
+
   /// Reports the races of `visit.access`, and drops the conflicting accesses that it stands in for.
-  void check(const Visit& visit);
+  void check(const Visit& visit, Overlap overlap = Overlap::Whole);
   void add(const Visit& visit);
   bool empty() const { return entries_.empty(); }
 

@@ -50,10 +50,13 @@ struct Viewpoint {
   /// Answers for the agents past the end of `clock`, where a dense clock would be too wide.
   const std::function<bool(Stamp)>* beyond = nullptr;
 
+  /// Does not ask `beyond`, which may be slow.
+  bool knowsAtOnce(Stamp stamp) const {
+    return stamp.agent == self || (stamp.agent < clock.size() && clock[stamp.agent] >= stamp.epoch);
+  }
   bool knows(Stamp stamp) const {
-    if (stamp.agent == self) return true;
-    if (stamp.agent < clock.size()) return clock[stamp.agent] >= stamp.epoch;
-    return beyond != nullptr && (*beyond)(stamp);
+    return knowsAtOnce(stamp) ||
+           (stamp.agent >= clock.size() && beyond != nullptr && (*beyond)(stamp));
   }
 };
 

@@ -49,6 +49,11 @@ class AccessHistory {
   /// Buffers are separate address spaces; number them from 0 without large gaps.
   std::span<const Access> record(std::uint32_t buffer, const Access& access, const Viewpoint& view);
 
+  /// Optional, before a buffer's first access: gives the range of each access that it will get.
+  /// Without this an access costs as many steps as other accesses have cut its range into pieces;
+  /// with it, the logarithm of that number. No other range may then be recorded.
+  void expect(std::uint32_t buffer, std::span<const ByteRange> ranges);
+
   /// Forgets all accesses, as is safe once every agent knows all of them.
   void clear();
 

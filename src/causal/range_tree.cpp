@@ -1,0 +1,51 @@
+#include "causal/range_tree.h"
+
+#include <algorithm>
+
+namespace causalcheck::causal {
+namespace {
+
+/// About how many sets one access visits in a large tree.
+constexpr std::size_t kSetsPerTreeAccess = 32;
+
+}  // namespace
+
+RangeTree::RangeTree(std::vector<std::uint64_t> cuts)
+    : cuts_(std::move(cuts)), nodes_(2 * cuts_.size()) {}
+
+std::optional<RangeTree> RangeTree::ifCheaper(std::span<const ByteRange> ranges) {
+  if (ranges.size() <= kSetsPerTreeAccess) return std::nullopt;
+  std::vector<std::uint64_t> cuts;
+  for (const ByteRange range : ranges) cuts.insert(cuts.end(), {range.begin, range.end});
+  std::ranges::sort(cuts);
+  cuts.erase(std::ranges::unique(cuts).begin(), cuts.end());
+  std::size_t pieces = 0;
+  for (const ByteRange range : ranges) {
+    pieces += static_cast<std::size_t>(std::ranges::lower_bound(cuts, range.end) -
+                                       std::ranges::lower_bound(cuts, range.begin));
+  }
+  if (pieces <= kSetsPerTreeAccess * ranges.size()) return std::nullopt;
+  return RangeTree(std::move(cuts));
+}
+
+void RangeTree::record(const Visit& visit) { record(visit, 0, 0, cuts_.size() - 1); }
+
+// The depth is the logarithm of the number of cuts.
+// NOLINTNEXTLINE(misc-no-recursion)
+void RangeTree::record(const Visit& visit, std::size_t node, std::size_t first, std::size_t last) {
+  const ByteRange bytes = visit.access.bytes;
+  Node& sets = nodes_[node];
+  if (last - first == 1 || (bytes.begin <= cuts_[first] && cuts_[last] <= bytes.end)) {
+    sets.within.check(visit);
+    sets.covering.check(visit);
+    sets.covering.add(visit);
+    return;
+  }
+  sets.covering.check(visit, AccessSet::Overlap::Part);
+  sets.within.add(visit);
+  const std::size_t middle = first + (last - first) / 2;
+  if (bytes.begin < cuts_[middle]) record(visit, node + 1, first, middle);
+  if (cuts_[middle] < bytes.end) record(visit, node + 2 * (middle - first), middle, last);
+}
+
+}  // namespace causalcheck::causal
