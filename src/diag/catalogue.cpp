@@ -7,6 +7,7 @@
 #include "causalcheck/diag/rules/gpu.h"
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/diag/rules/kernel.h"
+#include "causalcheck/diag/rules/timeline.h"
 
 namespace causalcheck {
 
@@ -21,6 +22,7 @@ std::span<const Rule* const> allRules() {
     add(kInputRules);
     add(kAieRoutingRules);
     add(kKernelRules);
+    add(kTimelineRules);
     std::ranges::sort(all, {}, &Rule::id);
     return all;
   }();

@@ -6,6 +6,7 @@ namespace causalcheck::driver {
 DesignKind kernelKind();
 DesignKind cfgKind();
 DesignKind scopeKind();
+DesignKind timelineKind();
 
 std::span<const DesignKind> designKinds() {
   static const std::vector<DesignKind> kinds = [] {
@@ -13,6 +14,7 @@ std::span<const DesignKind> designKinds() {
     all.push_back(kernelKind());
     all.push_back(cfgKind());
     all.push_back(scopeKind());
+    all.push_back(timelineKind());
     return all;
   }();
   return kinds;

@@ -1,0 +1,303 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/timeline/passes.h"
+#include "causalcheck/diag/rules/timeline.h"
+#include "causalcheck/graph/search.h"
+#include "causalcheck/support/name_index.h"
+
+namespace causalcheck::timeline {
+
+std::string describeAccess(const Timeline& timeline, const Access& access) {
+  constexpr std::array kVerbs{"allocates", "reads", "writes", "frees"};
+  const Buffer& buffer = timeline.buffers[access.buffer];
+  const auto [begin, end] = access.bytes;
+  std::string part;
+  if (end - begin == 1 && buffer.size() != 1) {
+    part = fmt::format("byte {} of ", begin);
+  } else if (begin != 0 && (begin == end || (!buffer.bytes && end == kLastByte))) {
+    part = fmt::format("from byte {} of ", begin);
+  } else if (begin != 0 || end != buffer.size()) {
+    part = fmt::format("bytes {}-{} of ", begin, end - 1);
+  }
+  return fmt::format("{} {}`{}`", kVerbs.at(static_cast<std::size_t>(access.action)), part,
+                     buffer.name);
+}
+
+namespace {
+
+using Kind = Hazard::Kind;
+
+/// Proposes the wait that orders one op before another that is unordered with it.
+class WaitProposer {
+ public:
+  WaitProposer(const Precedence& precedence, const SignalOrder& signals)
+      : precedence_(precedence),
+        timeline_(precedence.timeline()),
+        signals_(signals),
+        finder_(precedence.forward()) {
+    for (const Semaphore& semaphore : timeline_.semaphores) takenNames_.insert(semaphore.name);
+    firstWriteRanks_.assign(timeline_.buffers.size(), precedence.eventCount());
+    for (const Access& access : timeline_.accesses) {
+      if (access.action != Action::Write) continue;
+      std::uint32_t& first = firstWriteRanks_[access.buffer];
+      first = std::min(first, precedence.rank(precedence.eventOf(access.op)));
+    }
+  }
+
+  /// Submission order is usually the intended one. It is not for a read of what nothing has written
+  /// yet, by an op that signals nothing, against a write whose signal nobody waits for.
+  bool isEarlyConsumer(AccessId earlier, AccessId later) const {
+    const Access& read = timeline_.accesses[earlier];
+    const Event producer = precedence_.eventOf(later);
+    const auto isWait = [&](graph::EdgeIndex edge) {
+      return precedence_.link(edge).kind == Link::Kind::Wait;
+    };
+    return firstWriteRanks_[read.buffer] > precedence_.rank(precedence_.eventOf(earlier)) &&
+           timeline_.ops[read.op].signals.empty() && usableSignalOf(producer) != nullptr &&
+           std::ranges::none_of(precedence_.forward().edgesFrom(producer), isWait);
+  }
+
+  std::string propose(OpId before, OpId after) {
+    const std::string_view waiter = timeline_.ops[after].name;
+    const Timepoint* signal =
+        nearestSignal(precedence_.eventOf(before), precedence_.eventOf(after));
+    if (signal == nullptr) {
+      std::string name = fmt::format("{}_done", timeline_.ops[before].name);
+      while (takenNames_.find(name)) name += '_';
+      return fmt::format(
+          "Declare a semaphore `{0}`, add `\"{0}\": 1` to the `signals` of `{1}`, and put "
+          "`\"{0}\": 1` in the `waits` of `{2}`.",
+          name, timeline_.ops[before].name, waiter);
+    }
+    std::string replaced;
+    for (const WaitId id : timeline_.ops[after].waits) {
+      const Timepoint& wait = timeline_.waits[id];
+      if (wait.semaphore == signal->semaphore)
+        replaced = fmt::format(", in place of {}", wait.value);
+    }
+    return fmt::format("Wait for `{}`: put `\"{}\": {}` in the `waits` of `{}`{}.",
+                       timeline_.ops[signal->op].name, timeline_.semaphores[signal->semaphore].name,
+                       signal->value, waiter, replaced);
+  }
+
+ private:
+  const Timepoint* usableSignalOf(Event event) const {
+    for (const OpId op : precedence_.opsOf(event)) {
+      for (const SignalId id : timeline_.ops[op].signals) {
+        const Timepoint& signal = timeline_.signals[id];
+        if (signals_.unreliable[signal.semaphore]) continue;
+        if (!timeline_.semaphores[signal.semaphore].external) return &signal;
+      }
+    }
+    return nullptr;
+  }
+
+  /// A signal that ranks below the waiter cannot depend on it, so waiting for it adds no cycle.
+  const Timepoint* nearestSignal(Event before, Event waiter) {
+    int stepsLeft = 256;
+    const auto path = finder_.shortestPath(
+        {&before, 1}, [&](Event event) { return usableSignalOf(event) != nullptr; },
+        [&](graph::Edge edge, graph::EdgeIndex) {
+          return --stepsLeft > 0 && precedence_.rank(edge.to) < precedence_.rank(waiter);
+        });
+    return path ? usableSignalOf(path->nodes.back()) : nullptr;
+  }
+
+  const Precedence& precedence_;
+  const Timeline& timeline_;
+  const SignalOrder& signals_;
+  graph::PathFinder finder_;
+  NameIndex takenNames_;
+  IdVector<BufferId, std::uint32_t> firstWriteRanks_;
+};
+
+/// The frontiers of the hazards' events, or of as many as can be afforded.
+std::map<Event, causal::Frontier> frontiersOf(Ordering& ordering, std::span<const Hazard> hazards) {
+  const Precedence& precedence = ordering.precedence();
+  std::set<std::uint32_t> ranks;
+  for (const Hazard& hazard : hazards) {
+    for (const AccessId access : {hazard.before, hazard.after}) {
+      ranks.insert(precedence.rank(precedence.eventOf(access)));
+    }
+  }
+  std::map<Event, causal::Frontier> frontiers;
+  FrontierSweep sweep(ordering, Axes::Basis::Queues);
+  Budget entries(4'000'000, "too many entries");
+  try {
+    for (const std::uint32_t rank : ranks) {
+      const Event event = precedence.order()[rank];
+      entries.spend((frontiers[event] = causal::Frontier(sweep.advanceTo(event))).size());
+    }
+  } catch (const BudgetSpent&) {
+    return frontiers;
+  }
+  return frontiers;
+}
+
+const Rule& ruleOf(Kind kind) {
+  switch (kind) {
+    case Kind::Race: return kTimelineRace;
+    case Kind::UseAfterFree: return kTimelineUseAfterFree;
+    case Kind::UseBeforeAllocation: return kTimelineUseBeforeAllocation;
+    case Kind::DoubleFree: return kTimelineDoubleFree;
+    case Kind::UnsafeReuse:
+    case Kind::NeverFreed: break;
+  }
+  return kTimelineUnsafeReuse;
+}
+
+/// The access that the finding points at.
+AccessId culpritOf(const Hazard& hazard) {
+  return hazard.kind == Kind::UseAfterFree ? hazard.before : hazard.after;
+}
+
+class HazardWriter {
+ public:
+  HazardWriter(Ordering& ordering, std::span<const Hazard> hazards, const SignalOrder& signals)
+      : precedence_(ordering.precedence()),
+        timeline_(ordering.timeline()),
+        axes_(timeline_, Axes::Basis::Queues),
+        frontiers_(frontiersOf(ordering, hazards)),
+        proposer_(precedence_, signals) {}
+
+  Finding describe(const Hazard& hazard) {
+    const bool always = hazard.reversed || hazard.kind == Kind::DoubleFree;
+    Finding finding{.certainty = always ? Certainty::Always : Certainty::SomeOrder,
+                    .subjects = subjectsOf(hazard),
+                    .message = messageOf(hazard),
+                    .count = hazard.count};
+    addWitness(hazard, finding);
+    addNotes(hazard, finding);
+    const OpId before = timeline_.accesses[hazard.before].op;
+    const OpId after = timeline_.accesses[hazard.after].op;
+    if (hazard.kind == Kind::Race && proposer_.isEarlyConsumer(hazard.before, hazard.after)) {
+      finding.help = proposer_.propose(after, before) +
+                     " If it is meant to read the old contents, order the two the other way.";
+    } else if (!always) {
+      finding.help = proposer_.propose(before, after);
+    } else if (hazard.kind == Kind::NeverFreed) {
+      finding.help = fmt::format("Free `{}` first, or allocate other memory.",
+                                 timeline_.buffers[hazard.owner].name);
+    } else if (hazard.kind != Kind::DoubleFree && before != after) {
+      finding.help = fmt::format("Move `{}` so that it comes after `{}`.",
+                                 timeline_.ops[after].name, timeline_.ops[before].name);
+    }
+    return finding;
+  }
+
+ private:
+  std::string sentenceOf(AccessId id) const {
+    return fmt::format("`{}` {}", timeline_.opOf(id).name,
+                       describeAccess(timeline_, timeline_.accesses[id]));
+  }
+
+  std::vector<std::string> subjectsOf(const Hazard& hazard) const {
+    std::vector<std::string> subjects = namesOf(timeline_.opOf(hazard.before).name);
+    if (timeline_.accesses[hazard.before].op != timeline_.accesses[hazard.after].op) {
+      subjects.emplace_back(timeline_.opOf(hazard.after).name);
+    }
+    std::set<BufferId> buffers(hazard.alsoOn.begin(), hazard.alsoOn.end());
+    buffers.insert({hazard.owner, timeline_.accesses[hazard.after].buffer});
+    for (const BufferId buffer : buffers) subjects.emplace_back(timeline_.buffers[buffer].name);
+    return subjects;
+  }
+
+  std::string messageOf(const Hazard& hazard) const {
+    const std::string before = sentenceOf(hazard.before);
+    const std::string after = sentenceOf(hazard.after);
+    const std::string_view owner = timeline_.buffers[hazard.owner].name;
+    const bool shared = hazard.owner != timeline_.accesses[hazard.after].buffer;
+    const std::string_view memory = shared ? ", in the same memory" : "";
+    const std::string_view when = hazard.reversed ? "" : "possibly ";
+    switch (hazard.kind) {
+      case Kind::Race: return fmt::format("{} while {}{}", after, before, memory);
+      case Kind::UseAfterFree:
+        return fmt::format("{}, {}after `{}` frees it", before, when,
+                           timeline_.opOf(hazard.after).name);
+      case Kind::UseBeforeAllocation:
+        return fmt::format("{}, {}before `{}` allocates it", after, when,
+                           timeline_.opOf(hazard.before).name);
+      case Kind::DoubleFree:
+        return fmt::format("{}, which `{}` frees too", after, timeline_.opOf(hazard.before).name);
+      case Kind::UnsafeReuse: return fmt::format("{}, {}before {}{}", after, when, before, memory);
+      case Kind::NeverFreed: break;
+    }
+    return shared ? fmt::format("{} over `{}`, which is not freed", after, owner)
+                  : fmt::format("{}, which is allocated already", after);
+  }
+
+  const causal::Frontier* frontierOf(AccessId access) const {
+    const auto entry = frontiers_.find(precedence_.eventOf(access));
+    return entry == frontiers_.end() ? nullptr : &entry->second;
+  }
+
+  /// The steps are in the order that does the harm.
+  void addWitness(const Hazard& hazard, Finding& finding) const {
+    std::vector<AccessId> steps{hazard.after, hazard.before};
+    if (hazard.kind == Kind::Race || hazard.kind == Kind::DoubleFree) std::ranges::reverse(steps);
+    if (hazard.kind == Kind::NeverFreed) steps.pop_back();
+    std::vector<Culprit> culprits;
+    for (const AccessId id : steps) {
+      const Access& access = timeline_.accesses[id];
+      std::string message = sentenceOf(id);
+      if (const auto* frontier = frontierOf(id)) {
+        message += ", at frontier " + axes_.describe(*frontier);
+      }
+      finding.witness.push_back(stepOf(timeline_, access.op, std::move(message), access.span));
+      culprits.push_back({access.op, describeAccess(timeline_, access)});
+    }
+    const bool unordered = !hazard.reversed && hazard.kind != Kind::DoubleFree;
+    if (unordered) {
+      const AccessId other = culpritOf(hazard) == hazard.after ? hazard.before : hazard.after;
+      finding.label = fmt::format("not ordered with `{}`", timeline_.opOf(other).name);
+    }
+    finding.picture = pictureOf(precedence_, std::string(ruleOf(hazard.kind).summary), culprits,
+                                unordered ? "unordered" : "");
+  }
+
+  void addNotes(const Hazard& hazard, Finding& finding) const {
+    const Op& before = timeline_.opOf(hazard.before);
+    const Queue& queue = timeline_.queues[before.queue];
+    if (!hazard.reversed && before.queue == timeline_.opOf(hazard.after).queue &&
+        queue.order == QueueOrder::OutOfOrder) {
+      finding.notes.push_back(
+          {queue.span,
+           fmt::format("`{}` is out of order, so only waits order its ops", queue.name)});
+    }
+    if (hazard.kind == Kind::NeverFreed) {
+      finding.notes.push_back({timeline_.buffers[hazard.owner].span, "this buffer has the memory"});
+    }
+    const causal::Frontier* death = frontierOf(hazard.before);
+    const causal::Frontier* taker = frontierOf(hazard.after);
+    if (hazard.kind != Kind::UnsafeReuse || death == nullptr || taker == nullptr) return;
+    const causal::Frontier missing = causal::findUndominated(*taker, *death).entries;
+    if (missing.empty()) return;
+    finding.notes.push_back(
+        {timeline_.accesses[hazard.before].span,
+         fmt::format("the allocation does not dominate {} of this death frontier",
+                     axes_.describe(missing))});
+  }
+
+  const Precedence& precedence_;
+  const Timeline& timeline_;
+  Axes axes_;
+  std::map<Event, causal::Frontier> frontiers_;
+  WaitProposer proposer_;
+};
+
+}  // namespace
+
+void reportHazards(Ordering& ordering, std::span<const Hazard> hazards, const SignalOrder& signals,
+                   Findings& findings) {
+  if (hazards.empty()) return;
+  HazardWriter writer(ordering, hazards, signals);
+  for (const Hazard& hazard : hazards) {
+    findings.add(ruleOf(hazard.kind), ordering.timeline().accesses[culpritOf(hazard)].span,
+                 [&] { return writer.describe(hazard); });
+  }
+}
+
+}  // namespace causalcheck::timeline

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "oracles/timeline/program.h"
+
+namespace causalcheck::test {
+
+/// What can happen in any execution of a program of up to 32 ops.
+struct Behaviour {
+  bool hangs = false;
+  bool signalFails = false;
+  bool races = false;
+  bool misusesLifetime = false;
+  /// For each op, a bit for every op that has always finished once it has, itself included.
+  std::vector<std::uint32_t> finishedBy;
+};
+
+/// Runs the program on counters, in every order. It knows nothing of graphs or clocks.
+Behaviour tryEveryInterleaving(const QueueProgram& program);
+
+}  // namespace causalcheck::test
