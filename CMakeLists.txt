@@ -16,8 +16,8 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 include(GNUInstallDirs)
-include(cmake/Compile.cmake)
-include(cmake/Embed.cmake)
+include(scripts/cmake/Compile.cmake)
+include(scripts/cmake/Embed.cmake)
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
 find_package(CLI11 2.1 REQUIRED)
@@ -34,24 +34,32 @@ causalcheck_embed(${PROJECT_BINARY_DIR}/generated/embedded_files.cpp ${embedded_
 
 add_library(causalcheck_library STATIC ${library_sources}
             ${PROJECT_BINARY_DIR}/generated/embedded_files.cpp)
-set_target_properties(causalcheck_library PROPERTIES OUTPUT_NAME causalcheck)
+set_target_properties(causalcheck_library PROPERTIES OUTPUT_NAME causalcheck EXPORT_NAME library)
+target_compile_features(causalcheck_library PUBLIC cxx_std_20)
 target_include_directories(causalcheck_library
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   PRIVATE src)
 target_link_libraries(causalcheck_library
   PUBLIC fmt::fmt
-  PRIVATE Boost::graph nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE Boost::graph Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_source_files_properties(src/support/version.cpp PROPERTIES
   COMPILE_DEFINITIONS CAUSALCHECK_VERSION="${PROJECT_VERSION}")
 causalcheck_compile_options(causalcheck_library)
 
-add_executable(causalcheck ${cli_sources})
-target_include_directories(causalcheck PRIVATE src)
-target_link_libraries(causalcheck PRIVATE causalcheck_library CLI11::CLI11)
+list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
+add_library(causalcheck_cli STATIC ${cli_sources})
+target_include_directories(causalcheck_cli PUBLIC src)
+target_link_libraries(causalcheck_cli PUBLIC causalcheck_library PRIVATE CLI11::CLI11)
+causalcheck_compile_options(causalcheck_cli)
+
+add_executable(causalcheck ${PROJECT_SOURCE_DIR}/src/cli/main.cpp)
+target_link_libraries(causalcheck PRIVATE causalcheck_cli)
 causalcheck_compile_options(causalcheck)
 
-install(TARGETS causalcheck)
-install(DIRECTORY schemas examples DESTINATION ${CMAKE_INSTALL_DATADIR}/causalcheck)
+add_executable(causalcheck::causalcheck ALIAS causalcheck)
+add_library(causalcheck::library ALIAS causalcheck_library)
+include(scripts/cmake/CausalcheckAddTest.cmake)
+include(scripts/cmake/Package.cmake)
 
 if(CAUSALCHECK_TESTS)
   enable_testing()

@@ -35,6 +35,10 @@ struct Command {
 
 std::vector<Command> allCommands();
 
+/// "check [OPTION]... PATH..." and "--format text|json".
+std::string synopsisOf(const Command& command);
+std::string synopsisOf(const driver::Option& option);
+
 /// Parses the command line and runs the command that it names, or prints the help or version.
 ExitStatus dispatch(std::span<const Command> commands, int argc, const char* const* argv);
 

@@ -7,7 +7,7 @@ namespace causalcheck::cli {
 Command checkCommand();
 /// `dominators`, `streams` and the like, then `convert`.
 std::vector<Command> fileCommands();
-/// `explain`, `rules` and `schema`.
+/// `explain`, `rules`, `schema` and `completion`.
 std::vector<Command> helpCommands();
 
 /// Appends the options that `command` does not have yet.

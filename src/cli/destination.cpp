@@ -4,25 +4,27 @@
 
 #include <filesystem>
 
-#include "causalcheck/driver/check.h"
 #include "causalcheck/driver/output.h"
 
 namespace causalcheck::cli {
 
+void refuseToOverwrite(const std::string& output, std::span<const std::string> inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code ignored;
+    if (std::filesystem::equivalent(input, output, ignored)) {
+      throw driver::UsageError(fmt::format("the output would overwrite the input `{}`", input));
+    }
+  }
+}
+
 Destination::Destination(const Invocation& invocation)
     : colour_(invocation.arguments.text(kColorOption).value_or("auto")) {
   const std::string_view path = invocation.arguments.text(kOutputOption).value_or("-");
-  if (path == "-") return;
-  path_ = path;
-  for (const auto inputs : {std::span<const std::string>(invocation.operands),
-                            invocation.arguments.values(driver::kRoutingOption)}) {
-    for (const std::string& input : inputs) {
-      std::error_code ignored;
-      if (std::filesystem::equivalent(input, path, ignored)) {
-        throw driver::UsageError(fmt::format("--output would overwrite the input `{}`", input));
-      }
-    }
-  }
+  if (path != "-") path_ = path;
+}
+
+void Destination::protect(std::span<const std::string> inputs) const {
+  if (path_) refuseToOverwrite(*path_, inputs);
 }
 
 report::TextStyle Destination::styleFor(std::FILE* stream) const {

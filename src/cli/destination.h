@@ -26,12 +26,16 @@ constexpr driver::Option formatOption(std::string_view choices) {
   return {.name = "format", .help = "The output format (default: text)", .choices = choices};
 }
 
+/// Throws `UsageError` if `output` is one of `inputs`.
+void refuseToOverwrite(const std::string& output, std::span<const std::string> inputs);
+
 /// Where a command's main output goes.
 class Destination {
  public:
-  /// Throws `UsageError` if writing would destroy one of the inputs.
   explicit Destination(const Invocation& invocation);
 
+  /// Throws `UsageError` if writing would destroy one of `inputs`.
+  void protect(std::span<const std::string> inputs) const;
   report::TextStyle style() const { return styleFor(path_ ? nullptr : stdout); }
   report::TextStyle errorStyle() const { return styleFor(stderr); }
   void write(std::string_view text) const;

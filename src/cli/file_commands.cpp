@@ -24,6 +24,7 @@ ExitStatus showFile(const Invocation& invocation,
   try {
     driver::Input input = driver::Input::open(*sources, file.path);
     const driver::ViewResult result = show(input);
+    for (const SourceFile& read : sources->files()) destination.protect({&read.path(), 1});
     const bool failed = std::ranges::any_of(
         result.findings, [](const Finding& found) { return found.severity() == Severity::Error; });
     // A run that failed with nothing to show must not empty an earlier output file.

@@ -1,6 +1,7 @@
 #include "causalcheck/driver/help_topics.h"
 #include "causalcheck/driver/output.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/destination.h"
 
 namespace causalcheck::cli {
@@ -26,6 +27,10 @@ ExitStatus runSchema(const Invocation& invocation) {
   return printHelp(driver::schemaText(invocation.operands.front()));
 }
 
+ExitStatus runCompletion(const Invocation& invocation) {
+  return printHelp(completionScript(invocation.operands.front(), allCommands()));
+}
+
 }  // namespace
 
 std::vector<Command> helpCommands() {
@@ -41,10 +46,15 @@ std::vector<Command> helpCommands() {
        .options = {kRulesFormatOption},
        .run = runRules},
       {.name = "schema",
-       .summary = "Print the JSON Schema of a kind of design, or of the report",
+       .summary = "Print the JSON Schema of a kind of design, report, config or baseline",
        .examples = "causalcheck schema aie\ncausalcheck schema report",
        .operand = "KIND",
        .run = runSchema},
+      {.name = "completion",
+       .summary = "Print a completion script for bash, zsh or fish",
+       .examples = "source <(causalcheck completion bash)",
+       .operand = "SHELL",
+       .run = runCompletion},
   };
 }
 

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <exception>
 
@@ -15,6 +16,9 @@ int failWith(std::string_view message) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  // A closed pipe or a file size limit should fail a write, not end the process.
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     return static_cast<int>(
         causalcheck::cli::dispatch(causalcheck::cli::allCommands(), argc, argv));

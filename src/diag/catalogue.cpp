@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "causalcheck/diag/rule.h"
+#include "causalcheck/diag/rules/adoption.h"
 #include "causalcheck/diag/rules/aie_routing.h"
 #include "causalcheck/diag/rules/cfg.h"
 #include "causalcheck/diag/rules/gpu.h"
@@ -20,6 +21,7 @@ std::span<const Rule* const> allRules() {
     add(kCfgRules);
     add(kGpuRules);
     add(kInputRules);
+    add(kAdoptionRules);
     add(kAieRoutingRules);
     add(kKernelRules);
     add(kTimelineRules);

@@ -22,6 +22,15 @@ std::optional<std::string_view> Arguments::text(const Option& option) const {
   return given.back();
 }
 
+std::vector<std::string> Arguments::paths(std::span<const Option* const> options) const {
+  std::vector<std::string> named;
+  for (const Option* option : options) {
+    const std::optional<std::string_view> path = text(*option);
+    if (path && option->takes == Option::Takes::Path) named.emplace_back(*path);
+  }
+  return named;
+}
+
 std::optional<std::uint64_t> Arguments::number(const Option& option, std::uint64_t lowest,
                                                std::uint64_t highest) const {
   const std::optional<std::string_view> given = text(option);

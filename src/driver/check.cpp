@@ -8,14 +8,11 @@
 #include <set>
 
 #include "causalcheck/diag/rules/input.h"
-#include "causalcheck/support/text.h"
 
 namespace causalcheck::driver {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view kRoutingSuffix = ".routing.mlir";
 
 /// Puts a report in the order of the text, and drops reasons that no longer decide anything.
 void tidy(DesignReport& design) {
@@ -57,26 +54,6 @@ FileReport checkSource(const std::string& path, const Arguments& arguments,
   return report;
 }
 
-void checkDirectory(const fs::path& directory, const Arguments& arguments,
-                    std::vector<FileReport>& reports) {
-  std::set<std::string> files;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(directory)) {
-    if (entry.is_regular_file() && syntaxOfPath(entry.path().string())) {
-      files.insert(entry.path().string());
-    }
-  }
-  for (const std::string& file : files) {
-    if (file.ends_with(kRoutingSuffix) &&
-        files.contains(file.substr(0, file.size() - kRoutingSuffix.size()) + ".mlir")) {
-      continue;
-    }
-    Arguments own = arguments;
-    const std::string routing = fs::path(file).replace_extension(kRoutingSuffix).string();
-    if (files.contains(routing)) own.set(kRoutingOption, {routing});
-    reports.push_back(checkOneFile(file, own));
-  }
-}
-
 }  // namespace
 
 const DesignKind& kindOf(const Input& input) {
@@ -98,20 +75,6 @@ FileReport checkInMemory(const std::string& path, std::string text, const Argume
   return checkSource(path, arguments, [&](Sources& sources) -> SourceFile& {
     return sources.add(path, std::move(text));
   });
-}
-
-std::vector<FileReport> checkPaths(std::span<const std::string> paths, const Arguments& arguments) {
-  std::vector<FileReport> reports;
-  for (const std::string& path : paths) {
-    std::error_code ignored;
-    if (fs::is_directory(path, ignored)) {
-      checkDirectory(path, arguments, reports);
-    } else {
-      reports.push_back(checkOneFile(path, arguments));
-    }
-  }
-  if (reports.empty()) throw UsageError("found no design to check");
-  return reports;
 }
 
 }  // namespace causalcheck::driver

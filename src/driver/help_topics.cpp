@@ -26,8 +26,7 @@ std::string wrapped(std::string_view text) {
 }
 
 std::string ruleExample(std::string_view heading, const Rule& rule, std::string_view variant) {
-  const EmbeddedFile* file =
-      findEmbeddedFile(fmt::format("examples/rules/{}.{}.", rule.id, variant));
+  const EmbeddedFile* file = exampleOf(rule, variant);
   if (file == nullptr) return {};
   std::string out = fmt::format("\n{} ({}):\n\n", heading, file->path);
   for (std::string_view rest = file->text; !rest.empty();) {
@@ -39,6 +38,33 @@ std::string ruleExample(std::string_view heading, const Rule& rule, std::string_
 }
 
 }  // namespace
+
+std::vector<std::string_view> ruleIds() {
+  std::vector<std::string_view> ids;
+  for (const Rule* rule : allRules()) ids.push_back(rule->id);
+  return ids;
+}
+
+std::vector<std::string> schemaNames() {
+  constexpr std::string_view kFolder = "schemas/";
+  std::vector<std::string> names;
+  for (const EmbeddedFile& file : embeddedFiles()) {
+    if (!file.path.starts_with(kFolder)) continue;
+    names.emplace_back(file.path.substr(kFolder.size(), file.path.find('.') - kFolder.size()));
+  }
+  return names;
+}
+
+std::string unknownRuleMessage(std::string_view id) {
+  const std::optional<std::string_view> nearest = nearestName(id, ruleIds());
+  return fmt::format(
+      "there is no rule `{}`; {}", id,
+      nearest ? fmt::format("did you mean `{}`?", *nearest) : "`causalcheck rules` lists them");
+}
+
+const EmbeddedFile* exampleOf(const Rule& rule, std::string_view variant) {
+  return findEmbeddedFile(fmt::format("examples/rules/{}.{}.", rule.id, variant));
+}
 
 std::string listRules() {
   std::size_t width = 0;
@@ -66,14 +92,7 @@ std::string listRulesAsJson() {
 
 std::string explainRule(std::string_view id) {
   const Rule* rule = findRule(toLower(id));
-  if (rule == nullptr) {
-    std::vector<std::string_view> ids;
-    for (const Rule* known : allRules()) ids.push_back(known->id);
-    const std::optional<std::string_view> nearest = nearestName(id, ids);
-    throw UsageError(fmt::format(
-        "there is no rule `{}`; {}", id,
-        nearest ? fmt::format("did you mean `{}`?", *nearest) : "`causalcheck rules` lists them"));
-  }
+  if (rule == nullptr) throw UsageError(unknownRuleMessage(id));
   const std::string about =
       rule->property ? fmt::format(", about {}", nameOf(*rule->property)) : "";
   return fmt::format("{} ({}{})\n\n{}\n{}\n{}{}{}", rule->id, nameOf(rule->severity), about,
@@ -84,16 +103,12 @@ std::string explainRule(std::string_view id) {
 }
 
 std::string_view schemaText(std::string_view name) {
-  constexpr std::string_view kFolder = "schemas/";
-  std::vector<std::string> names;
-  for (const EmbeddedFile& file : embeddedFiles()) {
-    if (!file.path.starts_with(kFolder)) continue;
-    const std::string_view known =
-        file.path.substr(kFolder.size(), file.path.find('.') - kFolder.size());
-    if (equalsIgnoringCase(known, name)) return file.text;
-    names.emplace_back(known);
+  if (const EmbeddedFile* file =
+          findEmbeddedFile(fmt::format("schemas/{}.schema.", toLower(name)))) {
+    return file->text;
   }
-  throw UsageError(fmt::format("there is no schema `{}`; choose {}", name, listed(names, "or")));
+  throw UsageError(
+      fmt::format("there is no schema `{}`; choose {}", name, listed(schemaNames(), "or")));
 }
 
 }  // namespace causalcheck::driver

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 
@@ -31,6 +32,23 @@ int writeAndClose(const std::string& path, const char* mode, std::string_view te
   return std::fclose(stream) != 0 && error == 0 ? errno : error;
 }
 
+/// Puts off Ctrl-C and the like, so that no temporary file is left behind.
+class InterruptsHeld {
+ public:
+  InterruptsHeld() {
+    sigset_t held;
+    sigemptyset(&held);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
+    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  }
+  InterruptsHeld(const InterruptsHeld&) = delete;
+  InterruptsHeld& operator=(const InterruptsHeld&) = delete;
+  ~InterruptsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
@@ -52,6 +70,7 @@ void replaceFile(const std::string& path, std::string_view text) {
   const std::filesystem::path target =
       exists ? std::filesystem::canonical(path) : std::filesystem::path(path);
   const std::string temporary = target.parent_path() / fmt::format(".causalcheck-{}.tmp", getpid());
+  const InterruptsHeld held;
   int error = writeAndClose(temporary, "wbx", text);
   if (error == 0 && exists && chmod(temporary.c_str(), old.st_mode & ALLPERMS) != 0) error = errno;
   if (error == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) error = errno;
@@ -62,12 +81,15 @@ void replaceFile(const std::string& path, std::string_view text) {
 }
 
 void writeStream(std::FILE* stream, std::string_view text) {
-  if (!writeAll(stream, text)) failWriting("the output", errno);
+  if (!writeAll(stream, text) && errno != EPIPE) failWriting("the output", errno);
+}
+
+bool isTerminal(std::FILE* stream) {
+  return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb";
 }
 
 bool wantsColour(std::FILE* stream) {
-  return isatty(fileno(stream)) != 0 && environment("NO_COLOR").empty() &&
-         environment("TERM") != "dumb";
+  return isTerminal(stream) && environment("NO_COLOR").empty();
 }
 
 }  // namespace causalcheck::driver

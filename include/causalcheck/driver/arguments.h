@@ -37,10 +37,13 @@ class UsageError : public std::runtime_error {
 class Arguments {
  public:
   void set(const Option& option, std::vector<std::string> values);
+  void erase(const Option& option) { values_.erase(option.name); }
 
   bool has(const Option& option) const { return values_.contains(option.name); }
   std::span<const std::string> values(const Option& option) const;
   std::optional<std::string_view> text(const Option& option) const;
+  /// The files that those of `options` name which take a path.
+  std::vector<std::string> paths(std::span<const Option* const> options) const;
   /// Throws `UsageError` for a value that is no number in the range.
   std::optional<std::uint64_t> number(
       const Option& option, std::uint64_t lowest = 0,

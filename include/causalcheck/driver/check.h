@@ -1,8 +1,6 @@
 #pragma once
 
-#include <span>
 #include <string>
-#include <vector>
 
 #include "causalcheck/driver/design_kind.h"
 
@@ -22,8 +20,5 @@ const DesignKind& kindOf(const Input& input);
 FileReport checkOneFile(const std::string& path, const Arguments& arguments);
 /// The same for text in memory; `path` names it and gives its syntax.
 FileReport checkInMemory(const std::string& path, std::string text, const Arguments& arguments);
-
-/// Checks files, directories and `-`, in the order given and within a directory by name.
-std::vector<FileReport> checkPaths(std::span<const std::string> paths, const Arguments& arguments);
 
 }  // namespace causalcheck::driver

@@ -9,9 +9,12 @@ namespace causalcheck::driver {
 
 /// Replaces the file in one step, so that a failure leaves the old one whole.
 void replaceFile(const std::string& path, std::string_view text);
+/// A reader that has closed its pipe, like `head`, has seen enough; that is no failure.
 void writeStream(std::FILE* stream, std::string_view text);
 
-/// True for a terminal, unless NO_COLOR is set or the terminal is dumb.
+/// True for a terminal that is not dumb.
+bool isTerminal(std::FILE* stream);
+/// True for a terminal, unless NO_COLOR is set.
 bool wantsColour(std::FILE* stream);
 
 }  // namespace causalcheck::driver

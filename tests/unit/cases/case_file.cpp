@@ -51,7 +51,10 @@ CaseFile::CaseFile(std::filesystem::path path) : path_(std::move(path)) {
 }
 
 void CaseFile::readJson(SourceFile& file) {
-  if (file.text().find("\"x-") == std::string_view::npos) return;
+  const auto has = [&file](std::string_view key) {
+    return file.text().find(key) != std::string_view::npos;
+  };
+  if (!has("x-expect") && !has("x-verdict") && !has("x-args")) return;
   json::Document document(file);
   if (const auto given = document.root().find("x-args")) arguments_ = stringsIn(*given);
   if (const auto given = document.root().find("x-verdict")) verdict_ = given->string();

@@ -16,8 +16,8 @@ endif()
 
 function(causalcheck_embed output)
   add_custom_command(OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} "-DFILES=${ARGN}" -P cmake/Embed.cmake
-    DEPENDS ${ARGN} cmake/Embed.cmake
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${output} "-DFILES=${ARGN}" -P scripts/cmake/Embed.cmake
+    DEPENDS ${ARGN} scripts/cmake/Embed.cmake
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMENT "Embedding schemas and examples"
     VERBATIM)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "causalcheck/driver/arguments.h"
+
+namespace causalcheck::driver {
+
+/// Sets aside the findings of a rule that name an element, wherever that element moves.
+struct NamedSuppression {
+  std::string rule;
+  /// Empty for every finding of the rule.
+  std::string subject;
+  std::string reason;
+  /// "file:line:column" of the entry.
+  std::string place;
+};
+
+struct FileSettings {
+  Arguments arguments;
+  std::vector<const NamedSuppression*> suppressions;
+  bool isExcluded = false;
+};
+
+/// One `.causalcheck.json`.
+class Configuration {
+ public:
+  /// Throws `SettingsError`.
+  explicit Configuration(const std::string& path);
+
+  /// `file` must be resolved.
+  void applyTo(const std::filesystem::path& file, FileSettings& settings) const;
+
+ private:
+  class Reader;
+  /// The top level, which matches every file, and then each entry of `files`.
+  struct Section {
+    std::vector<std::string> patterns;
+    /// A flag that is set to false has no values.
+    std::vector<std::pair<const Option*, std::vector<std::string>>> options;
+    std::vector<NamedSuppression> suppressions;
+  };
+
+  std::filesystem::path directory_;
+  std::vector<std::string> excluded_;
+  std::vector<Section> sections_;
+};
+
+/// Finds and keeps the configurations of a run.
+class Configurations {
+ public:
+  explicit Configurations(const Arguments& commandLine);
+
+  /// The configuration's settings for a file, overridden by the command line.
+  FileSettings settingsFor(const std::string& path);
+
+ private:
+  const Configuration* nearestTo(const std::filesystem::path& directory);
+
+  const Arguments& commandLine_;
+  std::optional<Configuration> given_;
+  std::map<std::filesystem::path, std::optional<Configuration>> byDirectory_;
+};
+
+}  // namespace causalcheck::driver

@@ -1,0 +1,25 @@
+#include "driver/run/options.h"
+
+#include <algorithm>
+
+#include "causalcheck/driver/design_kind.h"
+#include "causalcheck/driver/run.h"
+
+namespace causalcheck::driver {
+
+std::vector<const Option*> fileOptions() {
+  std::vector<const Option*> options{&kSelectOption, &kIgnoreOption, &kFailOnOption,
+                                     &kAllowUndecidedOption, &kBaselineOption};
+  for (const DesignKind& kind : designKinds()) {
+    for (const Option* option : kind.checkOptions) {
+      if (std::ranges::count(options, option->name, &Option::name) == 0) options.push_back(option);
+    }
+  }
+  return options;
+}
+
+std::vector<const Option*> runOptions() {
+  return {&kWriteBaselineOption, &kConfigOption, &kNoConfigOption, &kJobsOption, &kDiscoverOption};
+}
+
+}  // namespace causalcheck::driver
