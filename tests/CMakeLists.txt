@@ -67,3 +67,14 @@ find_program(CAUSALCHECK_PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME test_schemas
          COMMAND ${CAUSALCHECK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/schemas/test_schemas.py)
 set_tests_properties(test_schemas PROPERTIES ENVIRONMENT CAUSALCHECK=$<TARGET_FILE:causalcheck>)
+
+file(GLOB manual_sources CONFIGURE_DEPENDS manual/*.cpp)
+add_executable(test_manual ${manual_sources})
+causalcheck_test_options(test_manual)
+target_link_libraries(test_manual PRIVATE causalcheck_cli test_support)
+add_test(NAME test_manual COMMAND test_manual)
+add_custom_target(manual COMMAND test_manual --write COMMENT "Updating the generated manual")
+
+# Compiled here too, so that it is linted and cannot fall behind the library.
+add_executable(consumer_verdict ${CMAKE_CURRENT_SOURCE_DIR}/consumer/verdict.cpp)
+causalcheck_test_options(consumer_verdict)
