@@ -29,7 +29,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(REMOVE_ITEM library_sources ${cli_sources})
 file(GLOB embedded_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     schemas/*.json examples/rules/*)
+     schemas/*.json examples/rules/* src/report/html/*.html src/report/html/*.css
+     src/report/html/*.js)
 causalcheck_embed(${PROJECT_BINARY_DIR}/generated/embedded_files.cpp ${embedded_files})
 
 add_library(causalcheck_library STATIC ${library_sources}

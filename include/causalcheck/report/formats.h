@@ -9,14 +9,15 @@
 namespace causalcheck::report {
 
 /// The names that `render` takes, separated by `|`.
-inline constexpr std::string_view kFormatNames = "text|json";
+inline constexpr std::string_view kFormatNames = "text|json|sarif|github|junit|gitlab|html";
 
 struct RenderOptions {
   /// For text.
   bool colour = false;
   /// For text: leave out the designs that have nothing to report.
   bool quiet = false;
-  /// The directory that CI formats give paths relative to: the repository's root.
+  /// The directory that CI formats give paths relative to: the repository's root. Empty is the
+  /// working directory.
   std::string root;
 };
 
