@@ -64,9 +64,12 @@ endforeach()
 
 # Distributions install jsonschema for their own Python, which need not be the first on the PATH.
 find_program(CAUSALCHECK_PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME test_schemas
-         COMMAND ${CAUSALCHECK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/schemas/test_schemas.py)
-set_tests_properties(test_schemas PROPERTIES ENVIRONMENT CAUSALCHECK=$<TARGET_FILE:causalcheck>)
+foreach(script schemas/test_schemas.py reports/test_ci_formats.py reports/test_html.py)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name}
+           COMMAND ${CAUSALCHECK_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/${script} --verbose)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT CAUSALCHECK=$<TARGET_FILE:causalcheck>)
+endforeach()
 
 file(GLOB manual_sources CONFIGURE_DEPENDS manual/*.cpp)
 add_executable(test_manual ${manual_sources})

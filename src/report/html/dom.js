@@ -15,7 +15,7 @@ function filled(element, attributes, children) {
 function html(tag, attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = document.createElement(name);
-  element.classList.add(...classes);
+  for (const each of classes) element.classList.add(each);
   return filled(element, attributes, children);
 }
 

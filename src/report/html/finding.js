@@ -28,7 +28,8 @@ function showLines(place, label) {
   return html("div.lines", {},
     above.map((text, at) => line("div.context", place.line - above.length + at, text.slice(indent))),
     line("div.marked", place.line, before.slice(indent), html("mark", {}, marked || " "), after,
-      label && html("span.remark", {}, prose(label))),
+      label && html("span.remark", { style: `margin-left: min(${before.length - indent}ch, 40%)` },
+        html("span", {}, prose(label)))),
     below.map((text, at) => line("div.context", place.line + 1 + at, text.slice(indent))));
 }
 

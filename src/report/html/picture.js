@@ -44,10 +44,7 @@ function towards(from, to, distance) {
 }
 
 function drawEdge(edge) {
-  const corners = edge.points.filter((point, at, all) => {
-    const [before, after] = [all[at - 1], all[at + 1]];
-    return !before || !after || (before.x !== after.x && before.y !== after.y);
-  });
+  const corners = cornersOf(edge.points);
   const xy = ({ x, y }) => `${x} ${y}`;
   const length = (a, b) => Math.abs(a.x - b.x) + Math.abs(a.y - b.y);
   const bends = corners.slice(1, -1).map((corner, at) => {
@@ -153,7 +150,7 @@ function drawWarps(warps) {
   const key = (state, text) => html("span", {}, html(`i.thread.${state}`), text);
   return [
     drawing(bounds, "Threads by warp and lane", ticks, cells),
-    html("p.legend", {}, key("active", "takes part"),
+    html("p.legend", {}, key("active", "active at the fault"),
       warps.some((warp) => warp.missing) && key("missing", "missing"), key("idle", "other lanes")),
   ];
 }

@@ -5,6 +5,14 @@ const opposite = (direction) => (direction + 2) % 4;
 /** In steps along the grid. */
 const COSTS = { bend: 4, crossing: 4, sharing: 14, beside: 0.5, text: 12, offCentre: 1.2, port: 40 };
 
+/** The ends of a route, and the points where it turns. */
+function cornersOf(points) {
+  return points.filter((point, at) => {
+    const [before, after] = [points[at - 1], points[at + 1]];
+    return !before || !after || (before.x !== after.x && before.y !== after.y);
+  });
+}
+
 class MinHeap {
   items = [];
 
@@ -164,9 +172,9 @@ class Router {
   /** On the line near its middle, or beside it where that would hide something. */
   placeTag(tag, points) {
     const { width, height } = tag;
-    const ends = [points[0], points.at(-1)].map(({ x, y }) => {
-      return { x: x - 6, y: y - 6, width: 12, height: 12 };
-    });
+    const around = (size) => ({ x, y }) => ({ x: x - size / 2, y: y - size / 2, width: size, height: size });
+    const ends = [points[0], points.at(-1)].map(around(12));
+    const bends = cornersOf(points).slice(1, -1).map(around(16));
     const [aside, above] = [width / 2 + 6, height / 2 + 5];
     let best = { cost: Infinity };
     for (const [index, point] of points.slice(1, -1).entries()) {
@@ -175,6 +183,7 @@ class Router {
         let cost = Math.abs(2 * index + 3 - points.length) / 2 + (dx || dy ? 12 : 0);
         if (cost >= best.cost) continue;
         cost += sum([...this.occupied, ...ends].map((other) => overlapOf(place, other, 5))) / 4;
+        cost += sum(bends.map((bend) => overlapOf(place, bend))) / 16;
         cost += 6 * sum(this.cellsIn(place, 3).map((at) => this.used[0][at] + this.used[1][at]));
         if (cost < best.cost) best = { cost, place };
       }
