@@ -40,6 +40,17 @@ TileId addUnplacedTile(Design& design, std::string name, TileKind kind, Span spa
       {.name = std::move(name), .span = span, .at = {column, row}, .kind = kind, .placed = false});
 }
 
+std::optional<std::pair<Channel, FifoEnd>> shimEndOf(const Design& design, FifoId fifo) {
+  const Fifo& declared = design.fifos[fifo];
+  for (const Fifo::End& end : declared.consumers) {
+    if (isShim(design.tiles[end.tile].kind)) {
+      return {{{end.tile, Direction::S2mm, 0}, {fifo, FifoPort::Consume}}};
+    }
+  }
+  if (!isShim(design.tiles[declared.producer.tile].kind)) return std::nullopt;
+  return {{{declared.producer.tile, Direction::Mm2s, 0}, {fifo, FifoPort::Produce}}};
+}
+
 std::string describe(const Design& design, TileId tile) {
   const Tile& described = design.tiles[tile];
   return described.placed ? describe(described.at) : fmt::format("`{}`", described.name);

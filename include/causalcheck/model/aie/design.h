@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "causalcheck/model/aie/device.h"
@@ -306,11 +307,17 @@ struct Design {
   std::vector<Unmodelled> unmodelled;
 };
 
+/// Readers refuse more tiles than this, and ports, channels, depths and the like beyond this size.
+inline constexpr std::size_t kMaxTiles = 4096;
+inline constexpr int kLargestNumber = 1 << 29;
+
 /// Takes time in proportion to the number of tiles.
 std::optional<TileId> findTile(const Design& design, Coord at);
 /// The tile at `at`, which is added if the design does not have it yet.
 TileId tileAt(Design& design, Coord at, Span span);
 TileId addUnplacedTile(Design& design, std::string name, TileKind kind, Span span);
+/// The end of a FIFO that the host drives, if it has one. The channel's number is left at 0.
+std::optional<std::pair<Channel, FifoEnd>> shimEndOf(const Design& design, FifoId fifo);
 
 /// "(0, 2)", or "`worker`" for a tile that is not placed.
 std::string describe(const Design& design, TileId tile);
