@@ -4,6 +4,7 @@
 #include "causalcheck/diag/rule.h"
 #include "causalcheck/diag/rules/adoption.h"
 #include "causalcheck/diag/rules/aie_routing.h"
+#include "causalcheck/diag/rules/aie_structure.h"
 #include "causalcheck/diag/rules/cfg.h"
 #include "causalcheck/diag/rules/gpu.h"
 #include "causalcheck/diag/rules/input.h"
@@ -23,6 +24,7 @@ std::span<const Rule* const> allRules() {
     add(kInputRules);
     add(kAdoptionRules);
     add(kAieRoutingRules);
+    add(kAieStructureRules);
     add(kKernelRules);
     add(kTimelineRules);
     std::ranges::sort(all, {}, &Rule::id);

@@ -1,0 +1,248 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+#include "analysis/aie/structure/checks.h"
+
+namespace causalcheck::aie {
+namespace {
+
+/// Of a descriptor's pattern, in elements.
+struct PatternExtent {
+  std::int64_t count = 1;
+  std::int64_t lastIndex = 0;
+};
+
+/// Nothing if the pattern is not constant, or too large to be anything but too long.
+std::optional<PatternExtent> extentOf(const Descriptor& descriptor) {
+  constexpr std::int64_t kLargest = std::int64_t{1} << 31;
+  PatternExtent extent;
+  for (const Dimension& dimension : descriptor.dimensions) {
+    const std::int64_t size = dimension.size.constant().value_or(-1);
+    const std::int64_t stride = dimension.stride.constant().value_or(-1);
+    if (size < 1 || stride < 0 ||
+        std::max({size, stride, extent.count, extent.lastIndex}) > kLargest) {
+      return std::nullopt;
+    }
+    extent.count *= size;
+    extent.lastIndex += (size - 1) * stride;
+  }
+  return std::max(extent.count, extent.lastIndex) <= kLargest ? std::optional(extent)
+                                                              : std::nullopt;
+}
+
+class ChainChecker {
+ public:
+  ChainChecker(const Design& design, StructureFindings& findings)
+      : design_(design), findings_(findings) {}
+
+  void run() {
+    for (const Chain& chain : design_.chains) checkChain(chain, true);
+    countDescriptors();
+    for (const ShimAllocation& allocation : design_.shimAllocations) {
+      checkChannel(allocation.channel, allocation.span);
+      checkPacket(allocation.packet, allocation.span, allocation.name);
+    }
+    for (const Sequence& sequence : design_.sequences) {
+      for (const Chain& task : sequence.program.tasks) checkChain(task, false);
+      for (const Body& body : sequence.program.bodies) {
+        for (const Op& op : body) checkHostOp(op);
+      }
+    }
+  }
+
+ private:
+  void checkHostOp(const Op& op) {
+    if (const auto* wait = op.as<op::AwaitToken>(); wait != nullptr && !wait->fifo) {
+      checkChannel(wait->channel, op.span);
+    }
+    if (const auto* reset = op.as<op::ResetChannel>()) checkChannel(reset->channel, op.span);
+    if (const auto* write = op.as<op::WriteDescriptor>()) checkId(write->tile, write->id, op.span);
+    if (const auto* set = op.as<op::SetLock>()) {
+      checkLockUse(design_, {Operand::of(set->lock), LockAction::Release, set->value, op.span},
+                   findings_);
+    }
+  }
+
+  bool checkChannel(Channel channel, Span span) {
+    const int count = resourcesOf(design_, channel.tile).channels;
+    if (channel.number >= 0 && channel.number < count) return true;
+    const std::string name = describe(design_, channel);
+    findings_.add(kAieInvalidChannel, span, name,
+                  fmt::format("there is no {}: a {} has {} {} channels", name,
+                              nameOf(design_.tiles[channel.tile].kind), count,
+                              channel.direction == Direction::Mm2s ? "sending" : "receiving"));
+    return false;
+  }
+
+  void checkId(TileId tile, int id, Span span) {
+    const int count = resourcesOf(design_, tile).descriptors;
+    if (id >= 0 && id < count) return;
+    findings_.add(kAieInvalidDescriptor, span, describe(design_, tile),
+                  fmt::format("descriptor id {} is out of range: tile {} has {} descriptors", id,
+                              describe(design_, tile), count));
+  }
+
+  void checkPacket(std::optional<PacketHeader> packet, Span span, const std::string& subject) {
+    if (packet && (packet->id < 0 || packet->id >= kPacketIds)) {
+      findings_.add(kAieInvalidDescriptor, span, subject,
+                    fmt::format("packet id {} does not fit the 5 bits of a header", packet->id));
+    } else if (packet && (packet->type < 0 || packet->type >= kPacketTypes)) {
+      findings_.add(
+          kAieInvalidDescriptor, span, subject,
+          fmt::format("packet type {} does not fit the 3 bits of a header", packet->type));
+    }
+  }
+
+  void checkChain(const Chain& chain, bool isStatic) {
+    if (!checkChannel(chain.channel, chain.span)) return;
+    chain_ = &chain;
+    const std::int64_t runs = chain.runs.constant().value_or(1);
+    if (!chain.loopsTo && (runs < 1 || runs > kMaxTaskRuns)) {
+      findings_.add(kAieInvalidTask, chain.span, subject(),
+                    fmt::format("{} is to run a task {} times, but the repeat count allows 1 to {}",
+                                subject(), runs, kMaxTaskRuns));
+    }
+    for (const Descriptor& descriptor : chain.descriptors) {
+      if (descriptor.id) checkId(chain.channel.tile, *descriptor.id, descriptor.span);
+      if (descriptor.packet) checkPacket(descriptor.packet, descriptor.span, subject());
+      checkLocks(descriptor, isStatic);
+      checkBuffer(descriptor);
+      if (const auto fault = transferFault(descriptor, isStatic))
+        reportDescriptor(descriptor, *fault);
+    }
+  }
+
+  std::string subject() const {
+    if (!chain_->fifo) return describe(design_, chain_->channel);
+    return fmt::format("`{}` on tile {}", chain_->name, describe(design_, chain_->channel.tile));
+  }
+
+  void reportDescriptor(const Descriptor& descriptor, std::string_view fault) {
+    findings_.add(kAieInvalidDescriptor, descriptor.span, subject(),
+                  fmt::format("a descriptor of {} {}", subject(), fault));
+  }
+
+  bool reaches(TileId owner) const {
+    const Tile& from = design_.tiles[chain_->channel.tile];
+    const Tile& to = design_.tiles[owner];
+    const bool isOpen =
+        (!from.placed || !to.placed) && from.kind == TileKind::Mem && to.kind == TileKind::Mem;
+    return isOpen || design_.device->dmaReaches(from.at, chain_->channel.number, to.at);
+  }
+
+  void reportReach(Span span, const std::string& name, const std::string& what,
+                   std::string_view where, Span declared) {
+    findings_.add(kAieOutOfReach, span, name,
+                  fmt::format("{} cannot reach {}, which is {}", subject(), what, where),
+                  {{declared, "declared here"}});
+  }
+
+  void checkLocks(const Descriptor& descriptor, bool isStatic) {
+    for (const auto& use : {descriptor.acquire, descriptor.release}) {
+      if (!use) continue;
+      checkLockUse(design_, *use, findings_);
+      if (isStatic && !(use->lock.constant() && use->amount.constant())) {
+        reportDescriptor(descriptor, "has a lock op that is not constant");
+      }
+      const auto lock = use->lock.lock();
+      if (lock && !reaches(design_.locks[*lock].tile)) {
+        const Lock& declared = design_.locks[*lock];
+        reportReach(use->span, declared.name, describe(design_, *lock),
+                    "on tile " + describe(design_, declared.tile), declared.span);
+      }
+    }
+    if (design_.device->architecture == Architecture::Aie1 && descriptor.acquire &&
+        descriptor.release && descriptor.acquire->lock != descriptor.release->lock) {
+      reportDescriptor(descriptor, fmt::format("uses two locks, but on {} it can use only one",
+                                               design_.device->name));
+    }
+  }
+
+  void checkBuffer(const Descriptor& descriptor) {
+    const auto id = descriptor.buffer.buffer();
+    if (!id) return;
+    const Buffer& buffer = design_.buffers[*id];
+    if (buffer.tile ? reaches(*buffer.tile) : isShim(design_.tiles[chain_->channel.tile].kind))
+      return;
+    reportReach(descriptor.span, buffer.name, describe(design_, *id),
+                buffer.tile ? "on tile " + describe(design_, *buffer.tile) : "in host memory",
+                buffer.span);
+  }
+
+  /// What is wrong with the transfer, as the rest of a sentence.
+  std::optional<std::string> transferFault(const Descriptor& descriptor, bool isStatic) const {
+    const TileKind kind = design_.tiles[chain_->channel.tile].kind;
+    const Resources resources = design_.device->resources(kind);
+    const auto bytes = descriptor.bytes.constant();
+    if (bytes && (*bytes < 0 || *bytes % kWordBytes != 0)) {
+      return fmt::format("moves {} bytes, which is no whole number of words", *bytes);
+    }
+    if (bytes && *bytes / kWordBytes > resources.longestDescriptorWords) {
+      return fmt::format("moves {} words, but the most for a {} is {}", *bytes / kWordBytes,
+                         nameOf(kind), resources.longestDescriptorWords);
+    }
+    if (descriptor.dimensions.size() > static_cast<std::size_t>(resources.dimensions)) {
+      return fmt::format("has {} dimensions, but the most for a {} is {}",
+                         descriptor.dimensions.size(), nameOf(kind), resources.dimensions);
+    }
+    if (descriptor.padded &&
+        (kind != TileKind::Mem || chain_->channel.direction != Direction::Mm2s)) {
+      return "pads its data, which only the sending channels of a mem tile can do";
+    }
+    return patternFault(descriptor, isStatic);
+  }
+
+  std::optional<std::string> patternFault(const Descriptor& descriptor, bool isStatic) const {
+    const auto extent = extentOf(descriptor);
+    if (!extent || descriptor.dimensions.empty()) return std::nullopt;
+    const std::int64_t patternBytes = extent->count * descriptor.elementBits / 8;
+    const std::int64_t bytes = descriptor.bytes.constant().value_or(patternBytes);
+    if (!isStatic && !descriptor.padded && bytes != patternBytes) {
+      return fmt::format("has a length of {} bytes, but its sizes cover {}", bytes, patternBytes);
+    }
+    // The types of a sequence's arguments need not give the true sizes of the host's buffers.
+    const auto id = descriptor.buffer.buffer();
+    if (!id || design_.buffers[*id].kind == Buffer::Kind::Argument) return std::nullopt;
+    const Buffer& buffer = design_.buffers[*id];
+    const std::int64_t end = (extent->lastIndex + 1) * descriptor.elementBits / 8;
+    if (!buffer.bytes || end <= *buffer.bytes) return std::nullopt;
+    return fmt::format("has a pattern that runs to byte {} of `{}`, which has {}", end, buffer.name,
+                       *buffer.bytes);
+  }
+
+  /// A mem tile keeps half of its descriptors for the even channels and half for the odd ones.
+  void countDescriptors() {
+    std::map<std::pair<TileId, int>, int> counts;
+    std::set<Span> written;
+    for (const Chain& chain : design_.chains) {
+      const TileId tile = chain.channel.tile;
+      const bool isSplit = design_.tiles[tile].kind == TileKind::Mem;
+      const int available = resourcesOf(design_, tile).descriptors / (isSplit ? 2 : 1);
+      const int half = isSplit ? chain.channel.number % 2 : 0;
+      for (const Descriptor& descriptor : chain.descriptors) {
+        // Chains that share a block share its descriptor.
+        if (!chain.fifo && !written.insert(descriptor.span).second) continue;
+        if (counts[{tile, half}]++ != available || available == 0) continue;
+        const std::string_view whose = half == 0 ? "the even channels of " : "the odd channels of ";
+        findings_.add(kAieInvalidDescriptor, descriptor.span, describe(design_, tile),
+                      fmt::format("too many descriptors: {}tile {} can have only {}",
+                                  isSplit ? whose : "", describe(design_, tile), available));
+      }
+    }
+  }
+
+  const Design& design_;
+  StructureFindings& findings_;
+  const Chain* chain_ = nullptr;
+};
+
+}  // namespace
+
+void checkChains(const Design& design, StructureFindings& findings) {
+  ChainChecker(design, findings).run();
+}
+
+}  // namespace causalcheck::aie
