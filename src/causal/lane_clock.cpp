@@ -58,9 +58,13 @@ void LaneClock::join(const LaneClock& other) {
   if (!ahead_.empty()) normalise();
 }
 
-void LaneClock::clear() {
-  whole_.clear();
-  ahead_.clear();
+void LaneClock::joinLanes(const LaneClock& other, LaneMask lanes) {
+  if (lanes == kAllLanes) return join(other);
+  for (Agent agent = 0; agent < other.whole_.epochs().size(); ++agent) {
+    if (other.whole_[agent] != 0) learn({agent, other.whole_[agent], lanes});
+  }
+  for (const LaneStamp& stamp : other.ahead_)
+    learn({stamp.agent, stamp.epoch, stamp.lanes & lanes});
 }
 
 void LaneClock::normalise() {

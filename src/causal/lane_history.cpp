@@ -79,7 +79,7 @@ struct LaneHistory::Line {
 /// Compares a new access with the earlier ones of a line.
 class LaneHistory::Comparison {
  public:
-  Comparison(const Footprint& later, const LaneClock& view, std::vector<LaneRace>& races,
+  Comparison(const Footprint& later, LaneView view, std::vector<LaneRace>& races,
              std::uint64_t& work)
       : later_(later), view_(view), races_(races), work_(work) {}
 
@@ -99,7 +99,7 @@ class LaneHistory::Comparison {
 
   /// Reports the pairs of lanes that race on `shared`, and returns the bytes of unordered pairs.
   LineBytes compareLanes(const Footprint& earlier, LaneMask unknown, std::uint32_t line,
-                         LineBytes shared, bool knowsOwnPast) {
+                         LineBytes shared, LaneMask knownToOwnLane) {
     work_ += kLaneComparisonWork;
     std::array<LineBytes, kLanesPerWarp> laterBytes{};
     LaneMask touching = 0;
@@ -114,7 +114,7 @@ class LaneHistory::Comparison {
     for (const std::uint32_t first : EachLane{unknown}) {
       const LineBytes firstBytes = earlier.bytesOf(first, line) & shared;
       if (firstBytes == 0) continue;
-      for (const std::uint32_t second : EachLane{touching & ~(knowsOwnPast ? laneBit(first) : 0)}) {
+      for (const std::uint32_t second : EachLane{touching & ~(knownToOwnLane & laneBit(first))}) {
         const LineBytes both = firstBytes & laterBytes[second];
         unordered |= both;
         if (both == 0 || (peers && earlier.addresses[first] == later_.addresses[second])) continue;
@@ -142,19 +142,24 @@ class LaneHistory::Comparison {
   }
 
   LineBytes unorderedBytes(const Footprint& earlier, std::uint32_t line, LineBytes shared) {
-    const LaneMask unknown = view_.unknownLanes(earlier.access.stamp);
+    const LaneMask unknown = view_.common.unknownLanes(earlier.access.stamp);
     if (unknown == 0) return 0;
-    const bool isOwn = earlier.access.stamp.agent == later_.access.issuer;
+    const LaneStamp stamp = earlier.access.stamp;
+    const LaneMask own =
+        stamp.agent == later_.access.issuer ? kAllLanes : ~view_.own.unknownLanes(stamp);
     const bool repeats = earlier.shape() == later_.shape();
-    if (repeats && isOwn && !later_.lanesOverlap) return 0;
+    const bool isLaneByLane = !later_.lanesOverlap && earlier.access.bytes == later_.access.bytes &&
+                              stamp.lanes == later_.access.stamp.lanes &&
+                              earlier.addresses == later_.addresses;
+    if (isLaneByLane && (unknown & ~own) == 0) return 0;
     const LineBytes unordered =
-        areAllPeers(earlier) ? shared : compareLanes(earlier, unknown, line, shared, isOwn);
+        areAllPeers(earlier) ? shared : compareLanes(earlier, unknown, line, shared, own);
     // Whoever comes after a lane's repeated access also comes after its first one.
     return repeats ? 0 : unordered;
   }
 
   const Footprint& later_;
-  const LaneClock& view_;
+  LaneView view_;
   std::vector<LaneRace>& races_;
   std::uint64_t& work_;
 };
@@ -208,8 +213,8 @@ LaneHistory::Line& LaneHistory::ownLine(std::uint32_t index) {
   return *line;
 }
 
-void LaneHistory::record(const LaneAccess& access, const LaneAddresses& addresses,
-                         const LaneClock& view, std::vector<LaneRace>& races) {
+void LaneHistory::record(const LaneAccess& access, const LaneAddresses& addresses, LaneView view,
+                         std::vector<LaneRace>& races) {
   const bool overlap = cutIntoPieces(access, addresses);
   const bool aligned = access.strength != Strength::Plain && isAligned(access, addresses);
   const auto footprint =
@@ -229,14 +234,14 @@ void LaneHistory::record(const LaneAccess& access, const LaneAddresses& addresse
     comparison.visit(line.reads, piece);
     line.readsAfterCompaction = 0;
     if (overlap && !comparison.areAllPeers(*footprint)) {
-      comparison.compareLanes(*footprint, access.stamp.lanes, piece.line, piece.bytes, true);
+      comparison.compareLanes(*footprint, access.stamp.lanes, piece.line, piece.bytes, kAllLanes);
     }
     line.writes.push_back({piece.bytes, footprint});
   }
 }
 
 void LaneHistory::findUnknownWrites(const LaneAccess& access, const LaneAddresses& addresses,
-                                    const LaneClock& view, std::vector<LaneRace>& writes) {
+                                    LaneView view, std::vector<LaneRace>& writes) {
   const Footprint footprint{addresses, access, cutIntoPieces(access, addresses), false};
   Comparison comparison(footprint, view, writes, work_);
   for (const Piece& piece : pieces_) {
@@ -245,8 +250,9 @@ void LaneHistory::findUnknownWrites(const LaneAccess& access, const LaneAddresse
       const LineBytes shared = entry.bytes & piece.bytes;
       const LaneAccess& write = entry.footprint->access;
       if (shared == 0 || write.isAsynchronous()) continue;
-      if (const LaneMask unknown = view.unknownLanes(write.stamp); unknown != 0) {
-        comparison.compareLanes(*entry.footprint, unknown, piece.line, shared, false);
+      if (const LaneMask unknown = view.common.unknownLanes(write.stamp); unknown != 0) {
+        comparison.compareLanes(*entry.footprint, unknown, piece.line, shared,
+                                ~view.own.unknownLanes(write.stamp));
       }
     }
   }

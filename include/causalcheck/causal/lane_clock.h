@@ -41,9 +41,11 @@ class LaneClock {
 
   void learn(LaneStamp stamp);
   void join(const LaneClock& other);
-  /// Forgets everything, and keeps the memory.
-  void clear();
+  /// Learns what `other` knows of these lanes of each agent.
+  void joinLanes(const LaneClock& other, LaneMask lanes);
 
+  /// The entries beyond one for each agent. Each makes a join a little slower.
+  std::size_t unevenness() const { return ahead_.size(); }
   void describe(StateDigest& digest) const;
   bool operator==(const LaneClock&) const = default;
 

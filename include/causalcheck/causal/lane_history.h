@@ -33,6 +33,14 @@ struct LaneAccess {
   bool isAsynchronous() const { return issuer != stamp.agent; }
 };
 
+/// What the lanes of an access know, besides their own steps.
+struct LaneView {
+  /// Known to all of them.
+  const LaneClock& common;
+  /// Each lane knows this for its own lane number only, as with the copies that it has waited for.
+  const LaneClock& own;
+};
+
 struct LaneRace {
   /// Its stamp holds only the lanes that race.
   LaneAccess earlier;
@@ -49,13 +57,12 @@ struct LaneRace {
 /// and the earlier access is not known as a whole. Copies share the lines that neither has changed.
 class LaneHistory {
  public:
-  /// Adds the access and appends its races, including those among its own lanes. Every lane of it
-  /// knows `view`, and its own past.
-  void record(const LaneAccess& access, const LaneAddresses& addresses, const LaneClock& view,
+  /// Adds the access and appends its races, including those among its own lanes.
+  void record(const LaneAccess& access, const LaneAddresses& addresses, LaneView view,
               std::vector<LaneRace>& races);
-  /// Appends the synchronous writes to the access's bytes that `view` lacks, even a lane's own.
-  void findUnknownWrites(const LaneAccess& access, const LaneAddresses& addresses,
-                         const LaneClock& view, std::vector<LaneRace>& writes);
+  /// Appends the synchronous writes to the access's bytes that `view` lacks, even in program order.
+  void findUnknownWrites(const LaneAccess& access, const LaneAddresses& addresses, LaneView view,
+                         std::vector<LaneRace>& writes);
 
   /// Lines and entries looked at so far, for budgets.
   std::uint64_t work() const { return work_; }

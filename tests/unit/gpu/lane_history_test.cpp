@@ -105,7 +105,7 @@ TEST_CASE("a lane history reports an access exactly if it races with some earlie
       }
       all.push_back(randomAccess(random, warp, epochs[warp]));
       std::vector<LaneRace> races;
-      history.record(all.back().access, all.back().addresses, views[warp], races);
+      history.record(all.back().access, all.back().addresses, {views[warp], LaneClock()}, races);
       const bool expected = std::ranges::any_of(all, [&](const Recorded& earlier) {
         return racesByDefinition(earlier, all.back(), views[warp]);
       });

@@ -131,6 +131,7 @@ class Machine {
   void arriveAtBarrier(Lanes who, SiteId site, const BarrierOperation& operation);
   void checkBarrierOrder(Lanes who, SiteId site, const BarrierOperation& operation);
   void checkSameUse(Lanes who, SiteId site, const BarrierOperation& operation);
+  void reportSplit(Party first, Lanes who, SiteId site, const BarrierOperation& operation);
   void openBarrierIfFull(std::uint32_t cta, std::uint64_t id);
   void reportExitedFromBarrier(SiteId site, ThreadSet present, ThreadSet missing);
   bool reportShortBarriers();

@@ -55,6 +55,9 @@ struct BarrierOperation {
   /// For `Reduce`: the lanes whose predicate is true, and those where it is not known.
   LaneMask trueLanes = 0;
   LaneMask unknownLanes = 0;
+  /// The CTA's warps, a bit each, that are known to go round this site. It lets the machine blame
+  /// a barrier of the whole CTA that only some warps reach, instead of the one that it meets.
+  std::uint32_t absentWarps = 0;
 };
 
 /// The predicates of the threads in one use of a barrier.

@@ -42,6 +42,9 @@ class Ordering {
   causal::LaneStamp tick(Lanes who) { return {who.warp, warps_[who.warp].epoch++, who.mask}; }
   std::span<const View> views(std::uint32_t warp) const { return warps_[warp].views; }
 
+  /// What each lane knows of its own lane alone: its finished copies and its fenced stores.
+  const Knowledge& own(std::uint32_t warp) const { return warps_[warp].own; }
+
   /// Adds to `into` what the lanes know and have done so far.
   void publish(Lanes who, Knowledge& into, Orders orders);
   void acquire(Lanes who, const Knowledge& from, Orders orders);
@@ -49,8 +52,8 @@ class Ordering {
   void adopt(Lanes who, const std::shared_ptr<Knowledge>& superset);
   /// The lanes learn of each other.
   void synchronise(Lanes who, Orders orders);
-  /// The lanes learn that asynchronous accesses are over.
-  void learnMemory(Lanes who, causal::LaneStamp stamp);
+  /// Each lane learns that its own asynchronous accesses up to `end` are over.
+  void finishOwn(Lanes who, causal::Stamp end);
   void fenceProxy(Lanes who);
 
   /// Whether each of the lanes knows `stamp`.
@@ -67,9 +70,11 @@ class Ordering {
     LaneMask absent = 0;
     /// Disjoint, and ordered by their lowest lane.
     std::vector<View> views;
+    Knowledge own;
   };
   template <class Change>
   void change(Lanes who, const Change& apply);
+  void publishOwnSteps(Lanes who, Knowledge& into, Orders orders);
   /// The steps of its own that a set of lanes with one view knows by program order.
   causal::LaneStamp ownPast(Lanes who) const;
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct Setup {
   /// Barriers always stop waiting for a thread that exits. With this set that is no fault, as after
   /// an early `ret`. Without it, the barrier is reported as reached by only part of its group.
   bool exitsAreExcused = true;
+  /// No wait leaves more groups pending than this. Older groups need not be told apart, so a loop
+  /// that commits and never waits still reaches a steady state.
+  std::uint64_t mostPendingGroups = std::numeric_limits<std::uint32_t>::max();
   IdVector<SiteId, Site> sites;
   /// Each CTA has its own copy of these.
   IdVector<BufferId, Buffer> buffers;

@@ -195,16 +195,34 @@ void Machine::checkSameUse(Lanes who, SiteId site, const BarrierOperation& opera
     reportMisuse(who, site, fmt::format("mixes a reduction with plain syncs on barrier {}", id));
   } else if (use.aligned && operation.aligned && !use.count && !operation.count &&
              firstSite != site) {
+    reportSplit(partyAt(firstSite), who, site, operation);
+  }
+}
+
+void Machine::reportSplit(Party first, Lanes who, SiteId site, const BarrierOperation& operation) {
+  const std::uint32_t cta = setup_->ctaOf(who.warp);
+  state::NamedBarrier& barrier = ctas_[cta].barriers[operation.barrier];
+  const std::uint32_t absent = barrier.operation.absentWarps | operation.absentWarps;
+  if ((barrier.operation.absentWarps == 0) == (operation.absentWarps == 0)) {
     report({
         .rule = &kGpuSplitBarrier,
-        .parties = {partyAt(firstSite), {site, who, arrivalText(id)}},
+        .parties = {std::move(first), {site, who, arrivalText(operation.barrier)}},
         .message =
             [](const Cast& cast) {
               return fmt::format("{} and {} meet as one barrier of the whole CTA", cast.first(),
                                  cast.last());
             },
     });
+    return;
   }
+  const std::uint32_t firstWarp = cta * setup_->warpsPerCta();
+  ThreadSet missing;
+  for (const std::uint32_t warp : EachLane{absent})
+    missing.add(threadsOfWarps(firstWarp + warp, 1));
+  barrier.faulted = true;
+  reportExitedFromBarrier(operation.absentWarps != 0 ? site : first.site,
+                          threadsOfWarps(firstWarp, setup_->warpsPerCta()).without(missing),
+                          missing);
 }
 
 void Machine::checkBarrierOrder(Lanes who, SiteId site, const BarrierOperation& operation) {

@@ -31,7 +31,7 @@ void describeVisits(StateDigest& digest, std::vector<state::Visit> visits) {
 
 void describeOperation(StateDigest& digest, const BarrierOperation& operation) {
   addValues(digest, operation.kind, operation.count.value_or(0), operation.aligned,
-            operation.instance, operation.trueLanes, operation.unknownLanes);
+            operation.instance, operation.trueLanes, operation.unknownLanes, operation.absentWarps);
 }
 
 void describeReduction(StateDigest& digest, const Reduction& reduction) {

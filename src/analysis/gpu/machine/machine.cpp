@@ -25,7 +25,8 @@ Machine::Machine(const Setup& setup, FaultLog& log)
 }
 
 void Machine::block(std::uint32_t warp, const Wait& wait) {
-  work_ += kWorkPerWait + warps_.size() / 8;
+  work_ += kWorkPerWait + warps_.size() / 8 +
+           ordering_.views(warp).front().knowledge->memory.unevenness();
   state::Warp& state = warps_[warp];
   state.waiting |= wait.lanes;
   const auto same = std::ranges::find_if(state.waits, [&](const Wait& other) {

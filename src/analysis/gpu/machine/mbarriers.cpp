@@ -74,6 +74,7 @@ state::Mbarrier* Machine::useMbarrier(Lanes who, SiteId site, Location at) {
   state::Mbarrier* mbarrier =
       found != mbarriers_.end() && found->second.live ? &found->second : nullptr;
   if (mbarrier != nullptr && ordering_.knows(who, &Knowledge::memory, mbarrier->init.stamp)) {
+    work_ += 2 * mbarrier->phases[1].knowledge.memory.unevenness();
     return mbarrier;
   }
   if (mbarrier == nullptr && !checkMbarrierPlace(who, site, at.address)) return nullptr;

@@ -55,6 +55,28 @@ const Rule& ruleForRace(const causal::LaneRace& race, const causal::LaneAccess& 
   return kGpuRace;
 }
 
+/// Drops all but each lane's newest `kept` groups, and passes `dropped` the newest of those.
+template <class Callback>
+void dropOlderGroups(std::vector<causal::LaneStamp>& committed, LaneMask lanes, std::uint64_t kept,
+                     const Callback& dropped) {
+  while (lanes != 0) {
+    // Follow one lane back through its groups, with the lanes that committed just when it did.
+    const LaneMask lane = laneBit(lowestLane(lanes));
+    LaneMask alike = lanes;
+    std::uint64_t newer = 0;
+    auto group = committed.rbegin();
+    for (; group != committed.rend(); ++group) {
+      const bool isOwn = (group->lanes & lane) != 0;
+      alike &= isOwn ? group->lanes : ~group->lanes;
+      if (isOwn && newer++ == kept) break;
+    }
+    lanes &= ~alike;
+    if (group != committed.rend()) dropped(causal::LaneStamp{group->agent, group->epoch, alike});
+    for (; group != committed.rend(); ++group) group->lanes &= ~alike;
+  }
+  std::erase_if(committed, [](const causal::LaneStamp& group) { return group.lanes == 0; });
+}
+
 }  // namespace
 
 std::string Machine::describeAddress(std::uint32_t address) const {
@@ -168,6 +190,7 @@ void Machine::recordAccess(Lanes who, SiteId site, std::uint32_t cta, const Memo
                            causal::Stamp end, bool throughProxy) {
   if (access.bytes == 0) return;
   causal::LaneHistory& history = ctas_[cta].history;
+  const Knowledge& own = ordering_.own(who.warp);
   for (const Ordering::View& view : ordering_.views(who.warp)) {
     if ((view.lanes & who.mask) == 0) continue;
     work_ += kWorkPerAccess;
@@ -182,10 +205,10 @@ void Machine::recordAccess(Lanes who, SiteId site, std::uint32_t cta, const Memo
                                   access.strength,
                                   access.guessed};
     races_.clear();
-    history.record(step, addresses, view.knowledge->memory, races_);
+    history.record(step, addresses, {view.knowledge->memory, own.memory}, races_);
     for (const causal::LaneRace& race : races_) reportRace(race, step, access.differingValues);
     if (!throughProxy || !races_.empty()) continue;
-    history.findUnknownWrites(step, addresses, view.knowledge->fenced, races_);
+    history.findUnknownWrites(step, addresses, {view.knowledge->fenced, own.fenced}, races_);
     for (const causal::LaneRace& race : races_) reportMissingFence(race, step);
   }
 }
@@ -252,28 +275,18 @@ void Machine::commitGroup(Lanes who, AsyncQueue queue) {
   state::CopyGroups& groups = groupsOf(who.warp, queue);
   work_ += kWorkPerAccess;
   groups.committed.push_back({*groups.agent, groups.epoch++, who.mask});
+  if (groups.committed.size() > setup_->mostPendingGroups + 1) {
+    work_ += groups.committed.size() / 4;
+    dropOlderGroups(groups.committed, who.mask, setup_->mostPendingGroups + 1, [](auto) {});
+  }
 }
 
 void Machine::waitGroups(Lanes who, AsyncQueue queue, std::uint64_t pending) {
   std::vector<causal::LaneStamp>& committed = groupsOf(who.warp, queue).committed;
-  for (LaneMask rest = who.mask; rest != 0;) {
-    // Follow one lane back through its groups, with the lanes that committed just when it did.
-    const LaneMask lane = laneBit(lowestLane(rest));
-    LaneMask alike = rest;
-    std::uint64_t newer = 0;
-    auto group = committed.rbegin();
-    for (; group != committed.rend(); ++group) {
-      const bool isOwn = (group->lanes & lane) != 0;
-      alike &= isOwn ? group->lanes : ~group->lanes;
-      if (isOwn && newer++ == pending) break;
-    }
-    rest &= ~alike;
-    work_ += kWorkPerAccess + committed.size() / 4;
-    if (group == committed.rend()) continue;
-    ordering_.learnMemory({who.warp, alike}, {group->agent, group->epoch, alike});
-    for (; group != committed.rend(); ++group) group->lanes &= ~alike;
-  }
-  std::erase_if(committed, [](const causal::LaneStamp& group) { return group.lanes == 0; });
+  work_ += kWorkPerAccess + committed.size() / 4;
+  dropOlderGroups(committed, who.mask, pending, [&](causal::LaneStamp newest) {
+    ordering_.finishOwn({who.warp, newest.lanes}, {newest.agent, newest.epoch});
+  });
 }
 
 }  // namespace causalcheck::gpu

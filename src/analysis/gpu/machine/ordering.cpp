@@ -55,7 +55,7 @@ void Ordering::change(Lanes who, const Change& apply) {
     }
     std::shared_ptr<Knowledge>& knowledge = views[at].knowledge;
     if (knowledge.use_count() > 1) knowledge = std::make_shared<Knowledge>(*knowledge);
-    apply(*knowledge, changed);
+    apply(*knowledge);
   }
   if (views.size() > 1) mergeViews(views);
 }
@@ -65,14 +65,21 @@ void Ordering::publish(Lanes who, Knowledge& into, Orders orders) {
   for (const View& view : views(who.warp)) {
     if ((view.lanes & who.mask) != 0) into.join(*view.knowledge, orders);
   }
+  publishOwnSteps(who, into, orders);
+}
+
+void Ordering::publishOwnSteps(Lanes who, Knowledge& into, Orders orders) {
   const causal::LaneStamp stamp = tick({who.warp, who.mask | warps_[who.warp].absent});
   into.execution.learn(stamp);
-  if (orders == Orders::Memory) into.memory.learn(stamp);
+  if (orders != Orders::Memory) return;
+  into.memory.learn(stamp);
+  into.memory.joinLanes(own(who.warp).memory, stamp.lanes);
+  into.fenced.joinLanes(own(who.warp).fenced, stamp.lanes);
 }
 
 void Ordering::acquire(Lanes who, const Knowledge& from, Orders orders) {
   if (orders == Orders::Nothing) return;
-  change(who, [&](Knowledge& knowledge, LaneMask) { knowledge.join(from, orders); });
+  change(who, [&](Knowledge& knowledge) { knowledge.join(from, orders); });
 }
 
 void Ordering::adopt(Lanes who, const std::shared_ptr<Knowledge>& superset) {
@@ -93,23 +100,16 @@ void Ordering::synchronise(Lanes who, Orders orders) {
     acquire(who, common, orders);
     return;
   }
-  const causal::LaneStamp stamp = tick({who.warp, who.mask | warps_[who.warp].absent});
-  change(who, [&](Knowledge& knowledge, LaneMask) {
-    knowledge.execution.learn(stamp);
-    if (orders == Orders::Memory) knowledge.memory.learn(stamp);
-  });
+  change(who, [&](Knowledge& knowledge) { publishOwnSteps(who, knowledge, orders); });
 }
 
-void Ordering::learnMemory(Lanes who, causal::LaneStamp stamp) {
-  change(who, [&](Knowledge& knowledge, LaneMask) { knowledge.memory.learn(stamp); });
+void Ordering::finishOwn(Lanes who, causal::Stamp end) {
+  warps_[who.warp].own.memory.learn({end.agent, end.epoch, who.mask | warps_[who.warp].absent});
 }
 
 void Ordering::fenceProxy(Lanes who) {
-  const causal::LaneStamp stamp = tick(who);
-  change(who, [&](Knowledge& knowledge, LaneMask lanes) {
-    knowledge.fenced.join(knowledge.memory);
-    knowledge.fenced.learn({stamp.agent, stamp.epoch, lanes});
-  });
+  warps_[who.warp].own.fenced.learn(tick({who.warp, who.mask | warps_[who.warp].absent}));
+  change(who, [](Knowledge& knowledge) { knowledge.fenced.join(knowledge.memory); });
 }
 
 causal::LaneStamp Ordering::ownPast(Lanes who) const {
@@ -141,6 +141,7 @@ std::optional<causal::LaneStamp> Ordering::firstNotRun(Lanes who,
 void Ordering::describe(causal::StateDigest& digest) const {
   for (std::uint32_t warp = 0; warp < warps_.size(); ++warp) {
     digest.add(causal::Stamp{warp, warps_[warp].epoch});
+    own(warp).describe(digest);
     for (const View& view : views(warp)) {
       digest.add(view.lanes);
       view.knowledge->describe(digest);

@@ -63,10 +63,14 @@ std::vector<Finding> findDeadCode(const Design& design) {
 Setup setupFor(const Design& design, std::int64_t ctas) {
   Setup setup{.threadsPerCta = static_cast<std::uint32_t>(design.launch.threads),
               .ctas = static_cast<std::uint32_t>(ctas),
-              .exitsAreExcused = false};
+              .exitsAreExcused = false,
+              .mostPendingGroups = 0};
   setup.sites.reserve(design.statements.size());
   for (const Statement& statement : design.statements) {
     setup.sites.add({std::string(statement.id), statement.span});
+    if (statement.op == Op::CopyWait || statement.op == Op::BulkWait) {
+      setup.mostPendingGroups = std::max(setup.mostPendingGroups, statement.count.value_or(0));
+    }
   }
   std::uint32_t base = 0;
   for (const SharedBuffer& buffer : design.buffers) {

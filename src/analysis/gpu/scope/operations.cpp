@@ -144,7 +144,8 @@ class Performer {
                         .barrier = static_cast<std::uint64_t>(barrier),
                         .count = statement_.count,
                         .aligned = statement_.aligned,
-                        .instance = statement_.aligned ? issue_.reaching : 0});
+                        .instance = statement_.aligned ? issue_.reaching : 0,
+                        .absentWarps = issue_.absentWarps});
     });
   }
 

@@ -13,6 +13,8 @@ struct Issue {
   /// All lanes of the warp that run the statement in this trip, sooner or later.
   LaneMask reaching;
   Place place;
+  /// See `BarrierOperation`.
+  std::uint32_t absentWarps = 0;
 };
 
 /// Hands the machine a statement that holds no others and is no collective.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_map>
+#include <memory>
 #include <utility>
 
 #include "analysis/gpu/scope/operations.h"
@@ -33,7 +33,9 @@ class Runner {
         setup_(plan.setup),
         log_(log),
         machine_(plan.setup, log),
-        strands_(plan.setup.warpCount()) {
+        strands_(plan.setup.warpCount()),
+        attendance_(statements_.size()),
+        steps_(statements_.size() / 8) {
     for (std::uint32_t warp = 0; warp < strands_.size(); ++warp) {
       const Position start{.reaching = setup_.lanesOf(warp)};
       if (!plan.options.oneThreadAtATime) {
@@ -172,15 +174,18 @@ class Runner {
       case Op::Collective: return runCollective(who, number, at);
       default:
         steps_ += statement.offset.terms.size() * 2;
-        return perform({statement, SiteId(number), who, at.reaching, placeOf(who.warp, at)}, setup_,
-                       machine_);
+        return perform({statement, SiteId(number), who, at.reaching, placeOf(who.warp, at),
+                        absentWarps(who, number, at)},
+                       setup_, machine_);
     }
     at.frames.push_back(frame);
   }
 
   const Attendance& attendanceAt(std::uint32_t number, const Position& at) {
-    const auto [entry, isNew] = attendance_.try_emplace(number);
-    Attendance& attendance = entry->second;
+    std::unique_ptr<Attendance>& entry = attendance_[number];
+    const bool isNew = !entry;
+    if (isNew) entry = std::make_unique<Attendance>();
+    Attendance& attendance = *entry;
     if (!isNew && (!attendance.dependsOnTrip || attendance.counters == at.counters))
       return attendance;
     attendance = {.counters = at.counters};
@@ -205,6 +210,18 @@ class Runner {
     attendance.isEveryone = attendance.threads.size() == setup_.threadsPerCta * setup_.ctas;
     steps_ += strands_.size() * (1 + comparisons.size());
     return attendance;
+  }
+
+  std::uint32_t absentWarps(Lanes who, std::uint32_t number, const Position& at) {
+    const Statement& statement = statements_[number];
+    if (statement.op != Op::Sync || statement.count || !statement.aligned) return 0;
+    const Attendance& attendance = attendanceAt(number, at);
+    const auto [first, count] = machine_.warpsOfGroup(who.warp, Group::Cta);
+    std::uint32_t absent = 0;
+    for (std::uint32_t warp = 0; warp < count && !attendance.isEveryone; ++warp) {
+      if (attendance.threads.lanesOf(first + warp) == 0) absent |= 1U << warp;
+    }
+    return absent;
   }
 
   /// Whether the warpgroups of the warp's CTA take part with different warps.
@@ -258,7 +275,8 @@ class Runner {
   FaultLog& log_;
   Machine machine_;
   Strands strands_;
-  std::unordered_map<std::uint32_t, Attendance> attendance_;
+  /// By statement.
+  std::vector<std::unique_ptr<Attendance>> attendance_;
   std::uint64_t steps_ = 0;
   bool sawStraddle_ = false;
 };

@@ -208,6 +208,15 @@ class TvmSet {
   Group scope_ = Group::Thread;
 };
 
+/// A condition on loop counters alone filters no threads, so TVM loses nothing by ignoring it.
+bool isSameForAllThreads(const Condition& condition) {
+  std::vector<const Condition*> comparisons;
+  condition.collectComparisons(comparisons);
+  return !condition.elects && std::ranges::all_of(comparisons, [](const Condition* comparison) {
+    return comparison->variable.base == Variable::Base::Counter;
+  });
+}
+
 /// The members of a conjunction, with the intervals on one id merged.
 std::vector<Condition> conjunctsOf(const Condition& whole) {
   std::vector<Condition> conjuncts;
@@ -219,6 +228,7 @@ std::vector<Condition> conjunctsOf(const Condition& whole) {
         pending.push_back(&*at);
       continue;
     }
+    if (isSameForAllThreads(next)) continue;
     const auto same = std::ranges::find_if(conjuncts, [&](const Condition& other) {
       return next.kind == other.kind && next.variable.name == other.variable.name;
     });
