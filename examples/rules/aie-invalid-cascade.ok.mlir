@@ -1,0 +1,5 @@
+aie.device(npu2) {
+  %west = aie.tile(0, 2)
+  %east = aie.tile(1, 2)
+  aie.cascade_flow(%west, %east)
+}

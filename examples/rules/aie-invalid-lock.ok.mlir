@@ -1,0 +1,4 @@
+aie.device(npu2) {
+  %tile = aie.tile(0, 2)
+  %free = aie.lock(%tile, 0) {init = 63 : i32}
+}

@@ -1,0 +1,5 @@
+aie.device(npu2) {
+  %left = aie.tile(0, 2)
+  %right = aie.tile(0, 3)
+  aie.objectfifo @rows(%left, {%right}, 3 : i32) : !aie.objectfifo<memref<8192xi32>> // expect: aie-memory-overflow
+}
