@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/aie/check.h"
+#include "causalcheck/driver/aie_json.h"
 #include "causalcheck/driver/check.h"
-#include "causalcheck/report/aie_json.h"
 #include "driver/aie/designs.h"
 
 namespace causalcheck::driver {

@@ -31,13 +31,19 @@ TileId tileAt(Design& design, Coord at, Span span) {
   return design.tiles.add({.span = span, .at = at, .kind = design.device->kindAt(at)});
 }
 
-TileId addUnplacedTile(Design& design, std::string name, TileKind kind, Span span) {
+Coord unplacedCoord(const Design& design, TileKind kind) {
   // Two columns apart, so that no two are neighbours; the row agrees with the kind.
   const int column = -2 * (static_cast<int>(design.tiles.size()) + 1);
-  int row = 0;
-  if (!isShim(kind)) row = kind == TileKind::Mem ? 1 : design.device->memRows + 1;
-  return design.tiles.add(
-      {.name = std::move(name), .span = span, .at = {column, row}, .kind = kind, .placed = false});
+  if (isShim(kind)) return {column, 0};
+  return {column, kind == TileKind::Mem ? 1 : design.device->memRows + 1};
+}
+
+TileId addUnplacedTile(Design& design, std::string name, TileKind kind, Span span) {
+  return design.tiles.add({.name = std::move(name),
+                           .span = span,
+                           .at = unplacedCoord(design, kind),
+                           .kind = kind,
+                           .placed = false});
 }
 
 std::optional<std::pair<Channel, FifoEnd>> shimEndOf(const Design& design, FifoId fifo) {

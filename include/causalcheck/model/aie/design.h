@@ -315,6 +315,8 @@ inline constexpr int kLargestNumber = 1 << 29;
 std::optional<TileId> findTile(const Design& design, Coord at);
 /// The tile at `at`, which is added if the design does not have it yet.
 TileId tileAt(Design& design, Coord at, Span span);
+/// The coordinates for the next tile of the design, if it is not placed.
+Coord unplacedCoord(const Design& design, TileKind kind);
 TileId addUnplacedTile(Design& design, std::string name, TileKind kind, Span span);
 /// The end of a FIFO that the host drives, if it has one. The channel's number is left at 0.
 std::optional<std::pair<Channel, FifoEnd>> shimEndOf(const Design& design, FifoId fifo);
