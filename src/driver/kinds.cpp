@@ -3,6 +3,7 @@
 namespace causalcheck::driver {
 
 // Each kind is defined in the directory of its name.
+DesignKind aieKind();
 DesignKind kernelKind();
 DesignKind cfgKind();
 DesignKind scopeKind();
@@ -11,6 +12,7 @@ DesignKind timelineKind();
 std::span<const DesignKind> designKinds() {
   static const std::vector<DesignKind> kinds = [] {
     std::vector<DesignKind> all;
+    all.push_back(aieKind());
     all.push_back(kernelKind());
     all.push_back(cfgKind());
     all.push_back(scopeKind());

@@ -14,7 +14,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr Rule kRace{"test-race", Severity::Error, Property::RaceFree, "Races.", "Why.", "Order."};
-constexpr Rule kHang{"test-hang", Severity::Error, Property::DeadlockFree, "Hangs.", "Why.", "Fix."};
+constexpr Rule kHang{"test-hang", Severity::Error, Property::DeadlockFree,
+                     "Hangs.",    "Why.",          "Fix."};
 constexpr Rule kHint{"test-hint", Severity::Note, std::nullopt, "Hints.", "Why.", "Tidy."};
 
 /// One input with one design, to which a test adds what it needs.
@@ -35,13 +36,14 @@ class Sample {
     return source_->span(begin, begin + word.size());
   }
   Finding race(std::string message = "`write` races with `read`") const {
-    return {.rule = &kRace,
-            .span = at("write"),
-            .subjects = {"write", "read"},
-            .message = std::move(message),
-            .notes = {{at("read"), "the [other] half"}},
-            .witness = {{"dma", "starts", at("first")}, {"gpu", "reads", at("read")},
-                        {"dma", "writes", {}}}};
+    return {
+        .rule = &kRace,
+        .span = at("write"),
+        .subjects = {"write", "read"},
+        .message = std::move(message),
+        .notes = {{at("read"), "the [other] half"}},
+        .witness = {
+            {"dma", "starts", at("first")}, {"gpu", "reads", at("read")}, {"dma", "writes", {}}}};
   }
 
   std::string as(std::string_view format, const std::string& root = {}) const {
@@ -102,7 +104,8 @@ TEST_CASE("an unreadable input is an error even if its findings were taken away"
 TEST_CASE("a suppressed error opens no alert, and is no passing test") {
   Sample sample;
   sample.design().add(sample.race());
-  sample.design().suppressed.push_back({sample.race(), Suppressed::By::Annotation, "a <known> one"});
+  sample.design().suppressed.push_back(
+      {sample.race(), Suppressed::By::Annotation, "a <known> one"});
   sample.design().findings.clear();
   CHECK(sample.sarifRun()["results"].empty());
   CHECK(sample.gitlab().empty());

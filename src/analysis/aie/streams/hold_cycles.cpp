@@ -11,7 +11,7 @@ namespace {
 /// Finds closed walks in a hold graph that one state of the hardware could show.
 ///
 /// It searches two copies of the graph. A walk moves from the first to the second at a wait that
-/// the arbiter behind its first wait does not order, and has to end in the second: packets that
+/// an arbiter behind its first wait does not order, and has to end in the second: packets that
 /// one arbiter has put in line cannot all be behind each other.
 class CycleSearch {
  public:
@@ -81,24 +81,39 @@ class CycleSearch {
     });
   }
 
+  bool escapes(graph::EdgeIndex edge, std::optional<ArbiterPlace> arbiter) const {
+    const HoldGraph::Label* label = holds_.labelOf(edge);
+    return label != nullptr && std::ranges::count(label->orderedBy, arbiter) == 0;
+  }
+
+  /// A real cycle escapes the order of every arbiter behind its first wait.
   std::optional<Walk> shortestWalk(graph::EdgeIndex first, const Conditions& conditions) {
     if (!meets(first, conditions)) return std::nullopt;
-    const std::optional<ArbiterPlace> mergePoint =
-        steps_ < kStepBudget ? holds_.labelOf(first)->mergePoint : std::nullopt;
+    const std::vector<ArbiterPlace>& arbiters = holds_.labelOf(first)->orderedBy;
+    if (arbiters.empty() || steps_ >= kStepBudget) return walkEscaping({}, first, conditions);
+    std::optional<Walk> walk;
+    for (const ArbiterPlace& arbiter : arbiters) {
+      const auto escapesIt = [&](graph::EdgeIndex edge) { return escapes(edge, arbiter); };
+      if (walk && std::ranges::any_of(*walk, escapesIt)) continue;
+      walk = walkEscaping(arbiter, first, conditions);
+      if (!walk) break;
+    }
+    return walk;
+  }
+
+  std::optional<Walk> walkEscaping(std::optional<ArbiterPlace> arbiter, graph::EdgeIndex first,
+                                   const Conditions& conditions) {
     const auto allows = [&](graph::Edge /*ends*/, graph::EdgeIndex layered) {
       ++steps_;
       const graph::EdgeIndex edge = cyclicEdges_[layered / CrossingCount];
-      if (layered % CrossingCount != InSecond) {
-        const HoldGraph::Label* label = holds_.labelOf(edge);
-        const bool crosses = label != nullptr && label->mergePoint != mergePoint;
-        if (crosses != (layered % CrossingCount == Across)) return false;
-      }
-      return meets(edge, conditions);
+      const graph::EdgeIndex crossing = layered % CrossingCount;
+      return (crossing == InSecond || escapes(edge, arbiter) == (crossing == Across)) &&
+             meets(edge, conditions);
     };
     const auto [from, to] = holds_.edges()[first];
     const graph::Node second = holds_.nodeCount();
     const std::optional<graph::Path> path =
-        finder_.shortestPath(mergePoint ? to : to + second, from + second, allows);
+        finder_.shortestPath(arbiter ? to : to + second, from + second, allows);
     if (!path) return std::nullopt;
     Walk walk{first};
     for (const graph::EdgeIndex layered : path->edges) {

@@ -104,21 +104,21 @@ void HoldGraph::addWait(std::uint32_t waiter, std::uint32_t sharer, std::uint32_
   labels_.push_back({isLink ? PacketWait::Kind::Link : PacketWait::Kind::Arbiter, forced,
                      hops_[waiter].stream, hops_[sharer].stream, hops_[holder].stream,
                      hops_[sharer].hop, hops_[holder].hop,
-                     isLink ? mergePoint(waiter, holder) : std::nullopt});
+                     isLink ? commonArbiters(waiter, holder) : std::vector<ArbiterPlace>()});
 }
 
-std::optional<ArbiterPlace> HoldGraph::mergePoint(std::uint32_t a, std::uint32_t b) const {
-  while (hops_[a].hop->input == hops_[b].hop->input) {
-    if (!hops_[a].parent || !hops_[b].parent) return std::nullopt;
+std::vector<ArbiterPlace> HoldGraph::commonArbiters(std::uint32_t a, std::uint32_t b) const {
+  std::vector<ArbiterPlace> arbiters;
+  while (hops_[a].hop->input == hops_[b].hop->input && hops_[a].parent && hops_[b].parent) {
     a = *hops_[a].parent;
     b = *hops_[b].parent;
+    const Hop& one = *hops_[a].hop;
+    const Hop& other = *hops_[b].hop;
+    if (one.input.at == other.input.at && one.arbiter && one.arbiter == other.arbiter) {
+      arbiters.emplace_back(one.input.at, *one.arbiter);
+    }
   }
-  const Hop& one = *hops_[a].hop;
-  const Hop& other = *hops_[b].hop;
-  if (one.input.at != other.input.at || !one.arbiter || one.arbiter != other.arbiter) {
-    return std::nullopt;
-  }
-  return ArbiterPlace(one.input.at, *one.arbiter);
+  return arbiters;
 }
 
 void HoldGraph::addDrainWaits(StreamId stream) {

@@ -25,8 +25,8 @@ class HoldGraph {
     StreamId holder;
     const Hop* hop = nullptr;
     const Hop* holderHop = nullptr;
-    /// For a link: the arbiter that put the two packets in order, if there is one.
-    std::optional<ArbiterPlace> mergePoint;
+    /// For a link: the arbiters that both packets passed since they met, the holder first.
+    std::vector<ArbiterPlace> orderedBy;
   };
 
   HoldGraph(const StreamList& streams, const Volumes& volumes, const Blocking& blocking,
@@ -60,7 +60,7 @@ class HoldGraph {
   void addWaitsInTile(const std::vector<std::uint32_t>& hops);
   void addWait(std::uint32_t waiter, std::uint32_t sharer, std::uint32_t holder, bool forced);
   bool contendAnyway(const TreeHop& a, const TreeHop& b) const;
-  std::optional<ArbiterPlace> mergePoint(std::uint32_t a, std::uint32_t b) const;
+  std::vector<ArbiterPlace> commonArbiters(std::uint32_t a, std::uint32_t b) const;
   void addDrainWaits(StreamId stream);
   void addImplications(const Tree& tree);
 
