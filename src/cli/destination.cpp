@@ -32,12 +32,4 @@ report::TextStyle Destination::styleFor(std::FILE* stream) const {
                     (colour_ == "auto" && stream != nullptr && driver::wantsColour(stream))};
 }
 
-void Destination::write(std::string_view text) const {
-  if (path_) {
-    driver::replaceFile(*path_, text);
-  } else {
-    driver::writeStream(stdout, text);
-  }
-}
-
 }  // namespace causalcheck::cli

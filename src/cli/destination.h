@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "causalcheck/driver/output.h"
 #include "causalcheck/report/text_report.h"
 #include "cli/command.h"
 
@@ -38,7 +39,15 @@ class Destination {
   void protect(std::span<const std::string> inputs) const;
   report::TextStyle style() const { return styleFor(path_ ? nullptr : stdout); }
   report::TextStyle errorStyle() const { return styleFor(stderr); }
-  void write(std::string_view text) const;
+  /// Takes a string or a `report::TextSource`.
+  template <class Text>
+  void write(const Text& text) const {
+    if (path_) {
+      driver::replaceFile(*path_, text);
+    } else {
+      driver::writeStream(stdout, text);
+    }
+  }
 
  private:
   report::TextStyle styleFor(std::FILE* stream) const;

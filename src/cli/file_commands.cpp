@@ -27,8 +27,12 @@ ExitStatus showFile(const Invocation& invocation,
     for (const SourceFile& read : sources->files()) destination.protect({&read.path(), 1});
     const bool failed = std::ranges::any_of(
         result.findings, [](const Finding& found) { return found.severity() == Severity::Error; });
-    // A run that failed with nothing to show must not empty an earlier output file.
-    if (!failed || !result.output.empty()) destination.write(result.output);
+    if (result.stream) {
+      destination.write(result.stream);
+    } else if (!failed || !result.output.empty()) {
+      // A run that failed with nothing to show must not empty an earlier output file.
+      destination.write(result.output);
+    }
     complain(result.findings);
     return failed ? ExitStatus::Found : ExitStatus::Clean;
   } catch (const InputError& error) {

@@ -4,10 +4,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <memory>
 
 #include "causalcheck/driver/arguments.h"
 
@@ -24,30 +27,93 @@ bool writeAll(std::FILE* stream, std::string_view text) {
          std::fflush(stream) == 0;
 }
 
-/// Returns 0 or the error number.
-int writeAndClose(const std::string& path, const char* mode, std::string_view text) {
-  std::FILE* stream = std::fopen(path.c_str(), mode);
-  if (stream == nullptr) return errno;
-  const int error = writeAll(stream, text) ? 0 : errno;
-  return std::fclose(stream) != 0 && error == 0 ? errno : error;
+void pour(const report::TextSource& source, const report::TextSink::Drain& drain) {
+  report::TextSink sink(drain);
+  source(sink);
+  sink.flush();
 }
 
-/// Puts off Ctrl-C and the like, so that no temporary file is left behind.
-class InterruptsHeld {
+/// Passes all its text to the drain that it is given.
+using Producer = std::function<void(const report::TextSink::Drain&)>;
+
+struct CloseFile {
+  void operator()(std::FILE* stream) const { static_cast<void>(std::fclose(stream)); }
+};
+
+void writeAndClose(const std::string& path, const char* mode, const Producer& produce,
+                   std::string_view target) {
+  std::unique_ptr<std::FILE, CloseFile> stream(std::fopen(path.c_str(), mode));
+  if (!stream) failWriting(target, errno);
+  produce([&](std::string_view piece) {
+    if (!writeAll(stream.get(), piece)) failWriting(target, errno);
+  });
+  if (std::fclose(stream.release()) != 0) failWriting(target, errno);
+}
+
+/// A file that is gone with this object. Ctrl-C and the like are put off until then.
+class TemporaryFile {
  public:
-  InterruptsHeld() {
-    sigset_t held;
-    sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&held, signal);
-    pthread_sigmask(SIG_BLOCK, &held, &before_);
+  explicit TemporaryFile(std::string path) : path_(std::move(path)) {
+    sigemptyset(&held_);
+    for (const int signal : kInterrupts) {
+      // Under `nohup` a signal is ignored, and would only count as pending if it were held.
+      struct sigaction action {};
+      sigaction(signal, nullptr, &action);
+      if (action.sa_handler != SIG_IGN) sigaddset(&held_, signal);
+    }
+    pthread_sigmask(SIG_BLOCK, &held_, &before_);
   }
-  InterruptsHeld(const InterruptsHeld&) = delete;
-  InterruptsHeld& operator=(const InterruptsHeld&) = delete;
-  ~InterruptsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() {
+    unlink(path_.c_str());
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+  const std::string& path() const { return path_; }
+  bool isInterrupted() const {
+    sigset_t pending;
+    sigpending(&pending);
+    return std::ranges::any_of(kInterrupts, [&](int signal) {
+      return sigismember(&held_, signal) == 1 && sigismember(&pending, signal) == 1;
+    });
+  }
 
  private:
+  static constexpr std::array kInterrupts{SIGINT, SIGTERM, SIGHUP};
+
+  std::string path_;
+  sigset_t held_{};
   sigset_t before_{};
 };
+
+void replaceWith(const std::string& path, const Producer& produce) {
+  const std::string quoted = fmt::format("`{}`", path);
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (exists && !S_ISREG(old.st_mode)) {
+    // A device or pipe has no old content to protect, and must not be renamed over.
+    writeAndClose(path, "wb", produce, quoted);
+    return;
+  }
+  if (exists && access(path.c_str(), W_OK) != 0) failWriting(quoted, errno);
+
+  const std::filesystem::path target =
+      exists ? std::filesystem::canonical(path) : std::filesystem::path(path);
+  const TemporaryFile temporary(target.parent_path() /
+                                fmt::format(".causalcheck-{}.tmp", getpid()));
+  const auto produceUntilInterrupted = [&](const report::TextSink::Drain& drain) {
+    produce([&](std::string_view piece) {
+      if (temporary.isInterrupted()) failWriting(quoted, EINTR);
+      drain(piece);
+    });
+  };
+  writeAndClose(temporary.path(), "wbx", produceUntilInterrupted, quoted);
+  if ((exists && chmod(temporary.path().c_str(), old.st_mode & ALLPERMS) != 0) ||
+      std::rename(temporary.path().c_str(), target.c_str()) != 0) {
+    failWriting(quoted, errno);
+  }
+}
 
 std::string_view environment(const char* name) {
   const char* value = std::getenv(name);
@@ -57,31 +123,19 @@ std::string_view environment(const char* name) {
 }  // namespace
 
 void replaceFile(const std::string& path, std::string_view text) {
-  const std::string quoted = fmt::format("`{}`", path);
-  struct stat old {};
-  const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    // A device or pipe has no old content to protect, and must not be renamed over.
-    if (const int error = writeAndClose(path, "wb", text); error != 0) failWriting(quoted, error);
-    return;
-  }
-  if (exists && access(path.c_str(), W_OK) != 0) failWriting(quoted, errno);
+  replaceWith(path, [&](const report::TextSink::Drain& drain) { drain(text); });
+}
 
-  const std::filesystem::path target =
-      exists ? std::filesystem::canonical(path) : std::filesystem::path(path);
-  const std::string temporary = target.parent_path() / fmt::format(".causalcheck-{}.tmp", getpid());
-  const InterruptsHeld held;
-  int error = writeAndClose(temporary, "wbx", text);
-  if (error == 0 && exists && chmod(temporary.c_str(), old.st_mode & ALLPERMS) != 0) error = errno;
-  if (error == 0 && std::rename(temporary.c_str(), target.c_str()) != 0) error = errno;
-  if (error != 0) {
-    unlink(temporary.c_str());
-    failWriting(quoted, error);
-  }
+void replaceFile(const std::string& path, const report::TextSource& source) {
+  replaceWith(path, [&](const report::TextSink::Drain& drain) { pour(source, drain); });
 }
 
 void writeStream(std::FILE* stream, std::string_view text) {
   if (!writeAll(stream, text) && errno != EPIPE) failWriting("the output", errno);
+}
+
+void writeStream(std::FILE* stream, const report::TextSource& source) {
+  pour(source, [&](std::string_view piece) { writeStream(stream, piece); });
 }
 
 bool isTerminal(std::FILE* stream) {

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <map>
 
+#include "causalcheck/report/text_sink.h"
 #include "causalcheck/support/text.h"
 
 namespace causalcheck::report {
@@ -31,8 +32,17 @@ std::string_view dotStyle(Picture::Emphasis emphasis) {
   return "";
 }
 
-void writeDotNode(const Picture& picture, std::size_t index, std::string& out) {
-  const Picture::Node& node = picture.nodes[index];
+void writeDotHead(std::string_view title, std::string& out) {
+  fmt::format_to(std::back_inserter(out),
+                 "digraph \"{0}\" {{\n  label=\"{0}\";\n  node [shape=box];\n", dotEscaped(title));
+}
+
+void writeDotEdge(const Picture::Edge& edge, std::string& out) {
+  fmt::format_to(std::back_inserter(out), "  n{} -> n{} [label=\"{}\"{}];\n", edge.from, edge.to,
+                 dotEscaped(edge.label), dotStyle(edge.emphasis));
+}
+
+void writeDotNode(std::size_t index, const Picture::Node& node, std::string& out) {
   fmt::format_to(std::back_inserter(out), "  n{} [label=\"{}{}{}\"{}];\n", index,
                  dotEscaped(node.label), node.detail.empty() ? "" : "\\n", dotEscaped(node.detail),
                  dotStyle(node.emphasis));
@@ -50,7 +60,7 @@ void writeDotClusters(const Picture& picture, std::string& out) {
     fmt::format_to(
         std::back_inserter(out), "  subgraph cluster_{}_{} {{ label=\"{}\";\n", column, row,
         byTile ? fmt::format("tile ({}, {})", column, row) : dotEscaped(picture.lanes.at(column)));
-    for (const std::size_t index : members) writeDotNode(picture, index, out);
+    for (const std::size_t index : members) writeDotNode(index, picture.nodes[index], out);
     out += "  }\n";
   }
 }
@@ -58,21 +68,32 @@ void writeDotClusters(const Picture& picture, std::string& out) {
 }  // namespace
 
 void writeDot(const Picture& picture, std::string& out) {
-  fmt::format_to(std::back_inserter(out),
-                 "digraph \"{0}\" {{\n  label=\"{0}\";\n  node [shape=box];\n",
-                 dotEscaped(picture.title));
+  writeDotHead(picture.title, out);
   if (picture.layout == Picture::Layout::Graph) {
     for (std::size_t index = 0; index < picture.nodes.size(); ++index) {
-      writeDotNode(picture, index, out);
+      writeDotNode(index, picture.nodes[index], out);
     }
   } else {
     writeDotClusters(picture, out);
   }
-  for (const Picture::Edge& edge : picture.edges) {
-    fmt::format_to(std::back_inserter(out), "  n{} -> n{} [label=\"{}\"{}];\n", edge.from, edge.to,
-                   dotEscaped(edge.label), dotStyle(edge.emphasis));
-  }
+  for (const Picture::Edge& edge : picture.edges) writeDotEdge(edge, out);
   out += "}\n";
 }
+
+DotWriter::DotWriter(std::string_view title, TextSink& out) : out_(&out) {
+  writeDotHead(title, out.pending());
+}
+
+void DotWriter::node(std::size_t index, const Picture::Node& node) {
+  writeDotNode(index, node, out_->pending());
+  out_->flushIfFull();
+}
+
+void DotWriter::edge(const Picture::Edge& edge) {
+  writeDotEdge(edge, out_->pending());
+  out_->flushIfFull();
+}
+
+void DotWriter::end() { *out_ += "}\n"; }
 
 }  // namespace causalcheck::report

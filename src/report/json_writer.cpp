@@ -5,7 +5,11 @@
 
 #include <algorithm>
 
+#include "causalcheck/report/text_sink.h"
+
 namespace causalcheck::report {
+
+JsonWriter::JsonWriter(TextSink& sink) : out_(&sink.pending()), sink_(&sink) {}
 
 void JsonWriter::newLine() {
   *out_ += '\n';
@@ -16,6 +20,7 @@ void JsonWriter::newLine() {
 
 void JsonWriter::separate() {
   if (std::exchange(afterKey_, false) || levels_.empty()) return;
+  if (sink_ != nullptr) sink_->flushIfFull();
   Level& level = levels_.back();
   const bool first = std::exchange(level.empty, false);
   if (!first) *out_ += ',';

@@ -9,6 +9,7 @@
 #include "causalcheck/diag/design_report.h"
 #include "causalcheck/driver/arguments.h"
 #include "causalcheck/driver/input.h"
+#include "causalcheck/report/text_sink.h"
 
 // Every function here may throw `InputError` or `UsageError`.
 namespace causalcheck::driver {
@@ -20,6 +21,10 @@ struct ViewResult {
   std::string output;
   /// Findings made on the way. They go to standard error, and an error makes the exit status 1.
   std::vector<Finding> findings;
+  /// In place of `output`, for output that can be large. It is called once, after the view has
+  /// returned, so it must own the model; the input and the arguments are still alive. If it throws,
+  /// an `--output` file stays as it was, but standard output may have been given a part.
+  report::TextSource stream;
 };
 
 /// A subcommand that shows one file, such as `dominators`. It gets `--format` and `--output` too.

@@ -9,7 +9,9 @@
 
 namespace causalcheck::report {
 
-/// Appends JSON to a string without building a tree.
+class TextSink;
+
+/// Appends JSON to a string or a `TextSink` without building a tree.
 ///
 ///     JsonWriter json(out);
 ///     json.beginObject().member("name", name).key("succs").array(names).end();
@@ -19,6 +21,7 @@ class JsonWriter {
   enum class Flow : std::uint8_t { Lines, Inline };
 
   explicit JsonWriter(std::string& out) : out_(&out) {}
+  explicit JsonWriter(TextSink& sink);
 
   JsonWriter& beginObject(Flow flow = Flow::Lines);
   JsonWriter& beginArray(Flow flow = Flow::Lines);
@@ -70,6 +73,7 @@ class JsonWriter {
   void newLine();
 
   std::string* out_;
+  TextSink* sink_ = nullptr;
   std::vector<Level> levels_;
   bool afterKey_ = false;
 };

@@ -40,9 +40,9 @@ std::optional<cfg::Node> findBlock(const cfg::Function& function, std::string_vi
 [[noreturn]] void failUnknownBlock(std::span<const cfg::Function> functions, std::string_view name);
 
 std::string writeCfgJson(const std::vector<cfg::Function>& functions);
-std::string showDominators(const std::vector<cfg::Function>& functions, const Arguments& arguments,
-                           ViewFormat format);
-std::string showWhy(const std::vector<cfg::Function>& functions, std::string_view dominator,
-                    std::string_view block, ViewFormat format);
+void showDominators(const std::vector<cfg::Function>& functions, const Arguments& arguments,
+                    ViewFormat format, report::TextSink& out);
+void showWhy(const std::vector<cfg::Function>& functions, std::string_view dominator,
+             std::string_view block, ViewFormat format, report::TextSink& out);
 
 }  // namespace causalcheck::driver

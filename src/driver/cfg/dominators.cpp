@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "causalcheck/report/dot.h"
 #include "causalcheck/support/text.h"
 #include "driver/cfg/commands.h"
 #include "driver/cfg/facts.h"
@@ -38,47 +37,34 @@ std::set<CfgPart> chosenParts(const Arguments& arguments, ViewFormat format) {
   return parts;
 }
 
-/// Room that is never written to takes no memory, whereas a string that grows is held twice.
-std::size_t generousSize(const std::vector<cfg::Function>& functions, std::size_t partCount) {
-  constexpr std::size_t kLayoutBytes = 16;
-  std::size_t bytes = 0;
-  for (const cfg::Function& function : functions) {
-    for (const cfg::Block& block : function.blocks) bytes += 2 * block.name.size() + kLayoutBytes;
-  }
-  return bytes * partCount;
-}
-
-void appendHeading(const cfg::Function& function, std::string& out) {
-  out += fmt::format("{}{}: {}, {}\n", out.empty() ? "" : "\n", printable(function.name),
+void appendHeading(const cfg::Function& function, bool isFirst, report::TextSink& out) {
+  out += fmt::format("{}{}: {}, {}\n", isFirst ? "" : "\n", printable(function.name),
                      counted(function.blocks.size(), "block"),
                      counted(function.graph.edgeCount(), "edge"));
 }
 
 }  // namespace
 
-std::string showDominators(const std::vector<cfg::Function>& functions, const Arguments& arguments,
-                           ViewFormat format) {
+void showDominators(const std::vector<cfg::Function>& functions, const Arguments& arguments,
+                    ViewFormat format, report::TextSink& out) {
   const std::set<CfgPart> parts = chosenParts(arguments, format);
-  std::string out;
-  out.reserve(generousSize(functions, parts.size()));
   report::JsonWriter json(out);
   if (format == ViewFormat::Json) json.beginObject().key("graphs").beginArray();
   for (const cfg::Function& function : functions) {
     if (format == ViewFormat::Json) json.beginObject().member("name", function.name);
-    if (format == ViewFormat::Text) appendHeading(function, out);
+    if (format == ViewFormat::Text) appendHeading(function, &function == &functions.front(), out);
     for (const CfgPart part : parts) {
-      // Building a tree again costs less than keeping it in memory beside all the output.
+      // Building a tree again takes little time, and keeping them all would take much memory.
       CfgFacts facts(function);
       switch (format) {
         case ViewFormat::Text: writePartAsText(facts, part, out); break;
         case ViewFormat::Json: writePartAsJson(facts, part, json); break;
-        case ViewFormat::Dot: report::writeDot(drawPart(facts, part), out); break;
+        case ViewFormat::Dot: writePartAsDot(facts, part, out); break;
       }
     }
     if (format == ViewFormat::Json) json.end();
   }
   if (format == ViewFormat::Json) json.end().end();
-  return out;
 }
 
 }  // namespace causalcheck::driver

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "causalcheck/diag/picture.h"
 #include "causalcheck/graph/dominators.h"
 #include "causalcheck/graph/loops.h"
 #include "causalcheck/graph/post_dominators.h"
 #include "causalcheck/model/cfg.h"
 #include "causalcheck/report/json_writer.h"
+#include "causalcheck/report/text_sink.h"
 
 namespace causalcheck::driver {
 
@@ -62,12 +62,10 @@ class CfgFacts {
   std::optional<graph::LoopForest> loops_;
 };
 
-void writePartAsText(CfgFacts& facts, CfgPart part, std::string& out);
+void writePartAsText(CfgFacts& facts, CfgPart part, report::TextSink& out);
 void writePartAsJson(CfgFacts& facts, CfgPart part, report::JsonWriter& json);
-Picture drawPart(CfgFacts& facts, CfgPart part);
+void writePartAsDot(CfgFacts& facts, CfgPart part, report::TextSink& out);
 
-/// A picture with a node for each block, and the given edges.
-Picture drawBlocks(const cfg::Function& function, const graph::Digraph& edges);
 void writeBlockNames(const cfg::Function& function, std::span<const cfg::Node> blocks,
                      report::JsonWriter& json);
 /// Safe for a terminal.

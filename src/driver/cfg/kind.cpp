@@ -20,10 +20,14 @@ ViewResult viewDominators(Input& input, const Arguments& arguments, ViewFormat f
   if (arguments.has(kWhyOption) && arguments.has(kShowOption)) {
     throw UsageError("--why and --show cannot be combined");
   }
-  const std::vector<cfg::Function> functions = loadFunctions(input, arguments);
-  const std::span<const std::string> why = arguments.values(kWhyOption);
-  return {.output = why.empty() ? showDominators(functions, arguments, format)
-                                : showWhy(functions, why[0], why[1], format)};
+  return {.stream = [functions = loadFunctions(input, arguments), &arguments,
+                     format](report::TextSink& out) {
+    if (const std::span<const std::string> why = arguments.values(kWhyOption); why.empty()) {
+      showDominators(functions, arguments, format, out);
+    } else {
+      showWhy(functions, why[0], why[1], format, out);
+    }
+  }};
 }
 
 }  // namespace

@@ -1,76 +1,88 @@
 #include <fmt/core.h>
 
+#include "causalcheck/report/dot.h"
 #include "driver/cfg/facts.h"
 
 namespace causalcheck::driver {
 namespace {
 
-Picture drawTree(const cfg::Function& function, const graph::DominatorTree& tree) {
-  Picture picture = drawBlocks(function, {});
-  if (tree.root() == function.blocks.size()) picture.nodes.push_back({.label = "(exit)"});
+using Emphasis = Picture::Emphasis;
+
+void drawBlock(const cfg::Function& function, cfg::Node block, report::DotWriter& dot,
+               Emphasis emphasis = Emphasis::Normal, const char* detail = "") {
+  dot.node(block,
+           {.label = std::string(function.nameOf(block)), .detail = detail, .emphasis = emphasis});
+}
+
+void drawEdges(const graph::Digraph& edges, report::DotWriter& dot) {
+  for (cfg::Node from = 0; from < edges.nodeCount(); ++from) {
+    for (const cfg::Node to : edges.successors(from)) dot.edge({.from = from, .to = to});
+  }
+}
+
+void drawTree(const cfg::Function& function, const graph::DominatorTree& tree,
+              report::DotWriter& dot) {
   for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
-    if (const auto parent = tree.parent(block))
-      picture.edges.push_back({.from = *parent, .to = block});
-    if (tree.contains(block)) continue;
-    picture.nodes[block].detail = "unreachable";
-    picture.nodes[block].emphasis = Picture::Emphasis::Faint;
+    if (tree.contains(block)) {
+      drawBlock(function, block, dot);
+    } else {
+      drawBlock(function, block, dot, Emphasis::Faint, "unreachable");
+    }
   }
-  return picture;
+  if (tree.root() == function.blocks.size()) dot.node(tree.root(), {.label = "(exit)"});
+  for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
+    if (const auto parent = tree.parent(block)) dot.edge({.from = *parent, .to = block});
+  }
 }
 
-Picture drawLoops(CfgFacts& facts, const graph::Digraph& edges) {
-  Picture picture = drawBlocks(facts.function(), edges);
-  for (const cfg::Node header : facts.loopHeaders()) {
-    picture.nodes[header].detail = "loop header";
-    picture.nodes[header].emphasis = Picture::Emphasis::Involved;
+void drawSets(const cfg::Function& function, const graph::Digraph& sets, report::DotWriter& dot) {
+  for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
+    drawBlock(function, block, dot);
   }
-  return picture;
+  drawEdges(sets, dot);
 }
 
-Picture drawIrreducible(CfgFacts& facts) {
-  Picture picture = drawBlocks(facts.function(), facts.function().graph);
-  for (const graph::IrreducibleRegion& region : facts.irreducibleRegions()) {
-    for (const cfg::Node block : region.nodes)
-      picture.nodes[block].emphasis = Picture::Emphasis::Involved;
-    for (const cfg::Node block : region.entries) picture.nodes[block].detail = "entry of the cycle";
+void drawLoops(CfgFacts& facts, const graph::Digraph& edges, report::DotWriter& dot) {
+  for (cfg::Node block = 0; block < facts.function().blocks.size(); ++block) {
+    if (facts.loops().isHeader(block)) {
+      drawBlock(facts.function(), block, dot, Emphasis::Involved, "loop header");
+    } else {
+      drawBlock(facts.function(), block, dot);
+    }
   }
-  return picture;
+  drawEdges(edges, dot);
 }
 
-Picture drawUntitled(CfgFacts& facts, CfgPart part) {
+void drawIrreducible(CfgFacts& facts, report::DotWriter& dot) {
   const cfg::Function& function = facts.function();
-  switch (part) {
-    case CfgPart::Idom: return drawTree(function, facts.dominators());
-    case CfgPart::Ipdom: return drawTree(function, facts.postDominators().tree());
-    case CfgPart::Frontier:
-    case CfgPart::ControlDependence: return drawBlocks(function, facts.relation(part));
-    case CfgPart::LoopHeaders: return drawLoops(facts, function.graph);
-    case CfgPart::Loops: return drawLoops(facts, facts.loopMembers());
-    case CfgPart::Irreducible: return drawIrreducible(facts);
+  std::vector<bool> isInside(function.blocks.size());
+  std::vector<bool> isEntry(function.blocks.size());
+  for (const graph::IrreducibleRegion& region : facts.irreducibleRegions()) {
+    for (const cfg::Node block : region.nodes) isInside[block] = true;
+    for (const cfg::Node block : region.entries) isEntry[block] = true;
   }
-  return {};
+  for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
+    drawBlock(function, block, dot, isInside[block] ? Emphasis::Involved : Emphasis::Normal,
+              isEntry[block] ? "entry of the cycle" : "");
+  }
+  drawEdges(function.graph, dot);
 }
 
 }  // namespace
 
-Picture drawBlocks(const cfg::Function& function, const graph::Digraph& edges) {
-  Picture picture{.title = std::string(function.name)};
-  picture.nodes.reserve(function.blocks.size() + 1);
-  for (const cfg::Block& block : function.blocks) {
-    picture.nodes.push_back({.label = std::string(block.name)});
+void writePartAsDot(CfgFacts& facts, CfgPart part, report::TextSink& out) {
+  const cfg::Function& function = facts.function();
+  report::DotWriter dot(fmt::format("{}: {}", function.name, titleOf(part)), out);
+  switch (part) {
+    case CfgPart::Idom: drawTree(function, facts.dominators(), dot); break;
+    case CfgPart::Ipdom: drawTree(function, facts.postDominators().tree(), dot); break;
+    case CfgPart::Frontier:
+    case CfgPart::ControlDependence: drawSets(function, facts.relation(part), dot); break;
+    case CfgPart::LoopHeaders: drawLoops(facts, function.graph, dot); break;
+    case CfgPart::Loops: drawLoops(facts, facts.loopMembers(), dot); break;
+    case CfgPart::Irreducible: drawIrreducible(facts, dot); break;
   }
-  picture.edges.reserve(edges.edgeCount());
-  for (cfg::Node from = 0; from < edges.nodeCount(); ++from) {
-    for (const cfg::Node to : edges.successors(from))
-      picture.edges.push_back({.from = from, .to = to});
-  }
-  return picture;
-}
-
-Picture drawPart(CfgFacts& facts, CfgPart part) {
-  Picture picture = drawUntitled(facts, part);
-  picture.title = fmt::format("{}: {}", picture.title, titleOf(part));
-  return picture;
+  dot.end();
 }
 
 }  // namespace causalcheck::driver

@@ -11,57 +11,68 @@ namespace {
 /// Deeper levels give their depth as a number, or a long chain would print n^2 spaces.
 constexpr std::uint32_t kMostIndentedLevels = 24;
 
-void appendLine(std::uint32_t depth, std::string_view text, std::string& out) {
-  if (depth > kMostIndentedLevels) {
-    out += fmt::format("  [{}] ", depth);
-  } else {
-    out += "  ";
-    for (std::uint32_t level = 0; level < depth; ++level) out += "| ";
+/// The lines below one title.
+class Section {
+ public:
+  Section(std::string_view title, report::TextSink& out) : out_(&out) {
+    out += fmt::format("\n{}\n", title);
   }
-  out += text;
-  out += '\n';
-}
 
-void appendTree(const cfg::Function& function, const graph::DominatorTree& tree, std::string& out) {
+  void addLine(std::uint32_t depth, std::string_view text) {
+    std::string& line = out_->pending();
+    if (depth > kMostIndentedLevels) {
+      line += fmt::format("  [{}] ", depth);
+    } else {
+      line += "  ";
+      for (std::uint32_t level = 0; level < depth; ++level) line += "| ";
+    }
+    line += text;
+    *out_ += "\n";
+    isEmpty_ = false;
+  }
+  bool isEmpty() const { return isEmpty_; }
+
+ private:
+  report::TextSink* out_;
+  bool isEmpty_ = true;
+};
+
+void appendTree(const cfg::Function& function, const graph::DominatorTree& tree, Section& out) {
   std::vector<std::uint32_t> depths(function.blocks.size() + 1);
   for (const cfg::Node node : tree.preorder()) {
     if (const auto parent = tree.parent(node)) depths[node] = depths[*parent] + 1;
     const bool isBlock = node < function.blocks.size();
-    appendLine(depths[node], isBlock ? printable(function.nameOf(node)) : "(exit)", out);
+    out.addLine(depths[node], isBlock ? printable(function.nameOf(node)) : "(exit)");
   }
 }
 
-void appendDominators(CfgFacts& facts, std::string& out) {
+void appendDominators(CfgFacts& facts, Section& out) {
   const cfg::Function& function = facts.function();
   appendTree(function, facts.dominators(), out);
   std::vector<cfg::Node> unreachable;
   for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
     if (!facts.dominators().contains(block)) unreachable.push_back(block);
   }
-  if (!unreachable.empty())
-    appendLine(0, "unreachable: " + joinBlockNames(function, unreachable), out);
+  if (!unreachable.empty()) out.addLine(0, "unreachable: " + joinBlockNames(function, unreachable));
 }
 
-void appendPostDominators(CfgFacts& facts, std::string& out) {
+void appendPostDominators(CfgFacts& facts, Section& out) {
   const graph::PostDominators& post = facts.postDominators();
   appendTree(facts.function(), post.tree(), out);
   if (post.tiedNodes().empty()) return;
-  appendLine(
-      0, "endless loops count as ending at: " + joinBlockNames(facts.function(), post.tiedNodes()),
-      out);
+  out.addLine(
+      0, "endless loops count as ending at: " + joinBlockNames(facts.function(), post.tiedNodes()));
 }
 
-void appendSets(const cfg::Function& function, const graph::Digraph& sets, std::string& out) {
+void appendSets(const cfg::Function& function, const graph::Digraph& sets, Section& out) {
   for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
     if (sets.successors(block).empty()) continue;
-    appendLine(
-        0,
-        printable(function.nameOf(block)) + ": " + joinBlockNames(function, sets.successors(block)),
-        out);
+    out.addLine(0, printable(function.nameOf(block)) + ": " +
+                       joinBlockNames(function, sets.successors(block)));
   }
 }
 
-void appendLoops(CfgFacts& facts, std::string& out) {
+void appendLoops(CfgFacts& facts, Section& out) {
   const graph::LoopForest& loops = facts.loops();
   const graph::Digraph members = facts.loopMembers();
   std::vector<std::pair<cfg::Node, std::uint32_t>> pending;
@@ -82,21 +93,19 @@ void appendLoops(CfgFacts& facts, std::string& out) {
       }
     }
     std::reverse(pending.begin() + firstInner, pending.end());
-    appendLine(depth, joinBlockNames(facts.function(), blocks), out);
+    out.addLine(depth, joinBlockNames(facts.function(), blocks));
   }
 }
 
-void appendLoopHeaders(CfgFacts& facts, std::string& out) {
+void appendLoopHeaders(CfgFacts& facts, Section& out) {
   const std::vector<cfg::Node> headers = facts.loopHeaders();
-  if (!headers.empty()) appendLine(0, joinBlockNames(facts.function(), headers), out);
+  if (!headers.empty()) out.addLine(0, joinBlockNames(facts.function(), headers));
 }
 
-void appendIrreducible(CfgFacts& facts, std::string& out) {
+void appendIrreducible(CfgFacts& facts, Section& out) {
   for (const graph::IrreducibleRegion& region : facts.irreducibleRegions()) {
-    appendLine(0,
-               fmt::format("{} (entered at {})", joinBlockNames(facts.function(), region.nodes),
-                           joinBlockNames(facts.function(), region.entries)),
-               out);
+    out.addLine(0, fmt::format("{} (entered at {})", joinBlockNames(facts.function(), region.nodes),
+                               joinBlockNames(facts.function(), region.entries)));
   }
 }
 
@@ -112,9 +121,8 @@ std::string joinBlockNames(const cfg::Function& function, std::span<const cfg::N
   return text;
 }
 
-void writePartAsText(CfgFacts& facts, CfgPart part, std::string& out) {
-  out += fmt::format("\n{}\n", titleOf(part));
-  const std::size_t afterTitle = out.size();
+void writePartAsText(CfgFacts& facts, CfgPart part, report::TextSink& sink) {
+  Section out(titleOf(part), sink);
   switch (part) {
     case CfgPart::Idom: appendDominators(facts, out); break;
     case CfgPart::Ipdom: appendPostDominators(facts, out); break;
@@ -124,7 +132,7 @@ void writePartAsText(CfgFacts& facts, CfgPart part, std::string& out) {
     case CfgPart::Loops: appendLoops(facts, out); break;
     case CfgPart::Irreducible: appendIrreducible(facts, out); break;
   }
-  if (out.size() == afterTitle) appendLine(0, "(none)", out);
+  if (out.isEmpty()) out.addLine(0, "(none)");
 }
 
 }  // namespace causalcheck::driver

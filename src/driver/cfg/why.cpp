@@ -64,18 +64,26 @@ void writeAnswer(const Answer& answer, report::JsonWriter& json) {
   json.end().end();
 }
 
-Picture drawAnswer(const Answer& answer) {
-  Picture picture = drawBlocks(*answer.function, answer.function->graph);
-  picture.title = verdictOf(answer);
-  std::vector<cfg::Node> next(picture.nodes.size(), graph::kNoNode);
+void drawAnswer(const Answer& answer, report::TextSink& out) {
+  using Emphasis = Picture::Emphasis;
+  const cfg::Function& function = *answer.function;
+  report::DotWriter dot(verdictOf(answer), out);
+  for (cfg::Node block = 0; block < function.blocks.size(); ++block) {
+    const bool isAsked = block == answer.dominator || block == answer.block;
+    dot.node(block, {.label = std::string(function.nameOf(block)),
+                     .emphasis = isAsked ? Emphasis::Involved : Emphasis::Normal});
+  }
+  std::vector<cfg::Node> next(function.blocks.size(), graph::kNoNode);
   for (std::size_t at = 1; at < answer.path.size(); ++at)
     next[answer.path[at - 1]] = answer.path[at];
-  for (Picture::Edge& edge : picture.edges) {
-    if (next[edge.from] == edge.to) edge.emphasis = Picture::Emphasis::Fault;
+  for (cfg::Node from = 0; from < function.blocks.size(); ++from) {
+    for (const cfg::Node to : function.graph.successors(from)) {
+      dot.edge({.from = from,
+                .to = to,
+                .emphasis = next[from] == to ? Emphasis::Fault : Emphasis::Normal});
+    }
   }
-  picture.nodes[answer.dominator].emphasis = Picture::Emphasis::Involved;
-  picture.nodes[answer.block].emphasis = Picture::Emphasis::Involved;
-  return picture;
+  dot.end();
 }
 
 /// An answer for each function that has both blocks.
@@ -101,22 +109,20 @@ std::vector<Answer> answersFor(const std::vector<cfg::Function>& functions,
 
 }  // namespace
 
-std::string showWhy(const std::vector<cfg::Function>& functions, std::string_view dominator,
-                    std::string_view block, ViewFormat format) {
-  std::string out;
+void showWhy(const std::vector<cfg::Function>& functions, std::string_view dominator,
+             std::string_view block, ViewFormat format, report::TextSink& out) {
   report::JsonWriter json(out);
   if (format == ViewFormat::Json) json.beginObject().key("graphs").beginArray();
   for (const Answer& answer : answersFor(functions, dominator, block)) {
     switch (format) {
       case ViewFormat::Json: writeAnswer(answer, json); break;
-      case ViewFormat::Dot: report::writeDot(drawAnswer(answer), out); break;
+      case ViewFormat::Dot: drawAnswer(answer, out); break;
       case ViewFormat::Text:
         out += fmt::format("{}\n  {}\n", printable(verdictOf(answer)), reasonOf(answer));
         break;
     }
   }
   if (format == ViewFormat::Json) json.end().end();
-  return out;
 }
 
 }  // namespace causalcheck::driver

@@ -146,6 +146,27 @@ TEST_CASE("a long chain prints in linear size, and quadratic frontiers are refus
   CHECK(contains(refused.err, "input-limit"));
 }
 
+TEST_CASE("long output comes whole, and a refusal after part of it leaves the old file") {
+  namespace oracle = cfg::oracle;
+  oracle::Successors graph = oracle::chainGraph(40'000);
+  const ScratchDirectory scratch;
+  const std::string output = scratch.write("out", "old");
+  const std::string chain = scratch.write("chain.json", oracle::jsonOf(graph));
+  for (const char* format : {"text", "dot", "json"}) {
+    REQUIRE(runCausalcheck({"dominators", chain, "--format", format, "--output", output}).status ==
+            0);
+    CHECK((readFile(output) == runCausalcheck({"dominators", chain, "--format", format}).out));
+  }
+  CHECK(Json::parse(readFile(output))["graphs"][0]["frontier"].size() == graph.size());
+
+  scratch.write("out", "old");
+  for (graph::Node header = 1; header < 7000; ++header) graph[40'000 - header].push_back(header);
+  const std::string nest = scratch.write("nest.json", oracle::jsonOf(graph));
+  CHECK(runCausalcheck({"dominators", nest, "--output", output}).status == 2);
+  CHECK(readFile(output) == "old");
+  CHECK(filesIn(scratch.path()).size() == 3);
+}
+
 TEST_CASE("convert keeps all that check and dominators use") {
   for (const char* directory : {"examples/cfg", "tests/cases/cfg"}) {
     for (const std::filesystem::path& path : filesIn(projectDirectory() / directory)) {
