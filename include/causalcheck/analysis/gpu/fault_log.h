@@ -68,6 +68,15 @@ class FaultLog {
   /// Until the next context, findings say that their numbers leave out some trips of a loop.
   void noteSkippedTrips() { skippedTrips_ = true; }
 
+  /// What rests on guesses: the causes that still do, and all such faults that were ever recorded.
+  struct Guessed {
+    std::size_t causes = 0;
+    std::uint64_t faults = 0;
+  };
+  Guessed guessed() const { return guessed_; }
+  /// Takes the causes that rest on no guess from another run's log, unless they are certain here.
+  void adoptCertain(const FaultLog& other);
+
   /// Marks the machine's four properties as checked, and adds the findings in source order.
   void conclude(DesignReport& report) const;
 
@@ -88,6 +97,7 @@ class FaultLog {
   bool skippedTrips_ = false;
   std::map<std::tuple<std::string_view, SiteId, SiteId>, Cause> causes_;
   std::map<Property, Undecided> undecided_;
+  Guessed guessed_;
 };
 
 }  // namespace causalcheck::gpu

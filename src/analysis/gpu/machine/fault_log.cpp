@@ -41,12 +41,24 @@ void FaultLog::record(Fault fault) {
   Cause& cause = causes_[{fault.rule->id, low, high}];
   const bool wasGuessed = !cause.fault.guesses.empty();
   const bool isGuessed = !fault.guesses.empty();
+  if (isGuessed && (wasGuessed || cause.count == 0)) ++guessed_.faults;
   if (cause.count == 0 || (wasGuessed && !isGuessed)) {
+    guessed_.causes = guessed_.causes + (isGuessed ? 1 : 0) - (wasGuessed ? 1 : 0);
     cause = {std::move(fault), context_, 1, skippedTrips_};
   } else if (wasGuessed == isGuessed && cause.context == context_) {
     ++cause.count;
     cause.skippedTrips |= skippedTrips_;
     mergeThreads(cause.fault, fault);
+  }
+}
+
+void FaultLog::adoptCertain(const FaultLog& other) {
+  for (const auto& [key, cause] : other.causes_) {
+    if (!cause.fault.guesses.empty()) continue;
+    const auto [own, isNew] = causes_.try_emplace(key, cause);
+    if (isNew || own->second.fault.guesses.empty()) continue;
+    own->second = cause;
+    --guessed_.causes;
   }
 }
 
