@@ -36,7 +36,9 @@ inline constexpr Option kWhyOption{
 std::vector<cfg::Function> loadFunctions(Input& input, const Arguments& arguments);
 
 std::optional<cfg::Node> findBlock(const cfg::Function& function, std::string_view name);
-/// Throws a `UsageError` that suggests the nearest block name.
+/// Each throws a `UsageError` that suggests the nearest name.
+[[noreturn]] void failUnknownName(std::string_view noun, std::string_view name,
+                                  std::span<const std::string_view> known);
 [[noreturn]] void failUnknownBlock(std::span<const cfg::Function> functions, std::string_view name);
 
 std::string writeCfgJson(const std::vector<cfg::Function>& functions);

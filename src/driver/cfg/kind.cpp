@@ -45,7 +45,7 @@ DesignKind cfgKind() {
           .examples = "causalcheck dominators main.dot\n"
                       "causalcheck dominators graph.json --show idom --format json\n"
                       "causalcheck dominators graph.json --why then exit",
-          .kinds = {"cfg"},
+          .kinds = {"cfg", "ptx"},
           .options = {&kShowOption, &kWhyOption, &kFunctionOption, &kEntryOption},
           .run = viewDominators,
       }},

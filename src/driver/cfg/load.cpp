@@ -4,6 +4,7 @@
 
 #include "causalcheck/input/dot/cfg.h"
 #include "causalcheck/input/json/cfg.h"
+#include "causalcheck/input/ptx/reader.h"
 #include "causalcheck/support/text.h"
 #include "driver/cfg/commands.h"
 
@@ -14,14 +15,8 @@ namespace {
 std::vector<cfg::Function> readFunctions(Input& input) {
   const std::string_view name = input.file().keep(input.defaultName());
   if (input.syntax() == Syntax::Dot) return cfg::loadDot(input.file(), name);
+  if (input.syntax() == Syntax::Ptx) return ptx::readControlFlow(input.file());
   return cfg::loadJson(*input.takeJson(), name);
-}
-
-[[noreturn]] void failUnknownName(std::string_view noun, std::string_view name,
-                                  std::span<const std::string_view> known) {
-  const std::optional<std::string_view> nearest = nearestName(name, known);
-  throw UsageError(fmt::format("there is no {} `{}`{}", noun, name,
-                               nearest ? fmt::format("; did you mean `{}`?", *nearest) : ""));
 }
 
 void keepFunction(std::vector<cfg::Function>& functions, std::string_view name) {
@@ -41,6 +36,13 @@ void moveEntries(std::vector<cfg::Function>& functions, std::string_view name) {
 }
 
 }  // namespace
+
+void failUnknownName(std::string_view noun, std::string_view name,
+                     std::span<const std::string_view> known) {
+  const std::optional<std::string_view> nearest = nearestName(name, known);
+  throw UsageError(fmt::format("there is no {} `{}`{}", noun, name,
+                               nearest ? fmt::format("; did you mean `{}`?", *nearest) : ""));
+}
 
 std::vector<cfg::Function> loadFunctions(Input& input, const Arguments& arguments) {
   std::vector<cfg::Function> functions = readFunctions(input);

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "causalcheck/input/scanner.h"
+
+namespace causalcheck::ptx {
+
+/// The words and constants of PTX. Each call skips the blanks and comments before it.
+class Lexer : public Scanner {
+ public:
+  /// How deeply blocks and constant expressions may nest.
+  static constexpr std::uint32_t kMaxNesting = 256;
+
+  using Scanner::Scanner;
+
+  char next() {
+    skipTrivia();
+    return peek();
+  }
+  bool accept(char byte) { return next() == byte && consume(byte); }
+  void expect(char byte);
+
+  bool atName();
+  std::string_view name(std::string_view expected = "a name");
+  /// Continues the word that starts at `begin` over qualifiers such as `.shared::cta`.
+  std::string_view withQualifiers(const char* begin);
+  /// From a `.`: the word after it.
+  std::string_view directive();
+  /// The next directive, without moving; empty if something else comes next.
+  std::string_view peekDirective();
+
+  /// A constant expression. A floating-point literal gives its bits.
+  std::int64_t constant() { return binary(0, 0); }
+  /// One literal below 2^32.
+  std::uint32_t count();
+  /// Skips to just after `last`, over strings and comments.
+  void skipPast(char last);
+
+  [[noreturn]] void failNesting() const;
+
+ private:
+  std::int64_t binary(int weakest, std::uint32_t depth);
+  std::int64_t unary(std::uint32_t depth);
+  std::int64_t literal();
+};
+
+}  // namespace causalcheck::ptx
