@@ -7,6 +7,7 @@ DesignKind aieKind();
 DesignKind kernelKind();
 DesignKind cfgKind();
 DesignKind scopeKind();
+DesignKind ptxKind();
 DesignKind timelineKind();
 
 std::span<const DesignKind> designKinds() {
@@ -16,6 +17,7 @@ std::span<const DesignKind> designKinds() {
     all.push_back(kernelKind());
     all.push_back(cfgKind());
     all.push_back(scopeKind());
+    all.push_back(ptxKind());
     all.push_back(timelineKind());
     return all;
   }();

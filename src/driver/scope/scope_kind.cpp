@@ -1,24 +1,17 @@
 #include "causalcheck/analysis/gpu/scope/check.h"
 #include "causalcheck/driver/design_kind.h"
 #include "causalcheck/input/json/scope.h"
+#include "driver/gpu_options.h"
 #include "driver/scope/scopes_view.h"
 
 namespace causalcheck::driver {
 namespace {
 
-constexpr Option kGpuSteps{
-    .name = "gpu-steps",
-    .takes = Option::Takes::Number,
-    .placeholder = "N",
-    .help = "Steps of the GPU machine for one scope design (default 500000000, a few seconds)",
-};
 constexpr Option kTvmNotes{
     .name = "tvm-notes",
     .takes = Option::Takes::Nothing,
     .help = "Note the filters and scope switches that TVM cannot track",
 };
-/// An epoch has 32 bits, and no two steps of one warp cost less than this allows.
-constexpr std::uint64_t kMaxGpuSteps = 8'000'000'000;
 
 std::vector<DesignReport> checkScope(Input& input, const Arguments& arguments) {
   gpu::scope::CheckOptions options{.notesTvmRefusals = arguments.has(kTvmNotes)};

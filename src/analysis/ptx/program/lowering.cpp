@@ -1,0 +1,181 @@
+#include "analysis/ptx/program/lowering.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "causalcheck/diag/finding.h"
+#include "causalcheck/diag/rules/input.h"
+
+namespace causalcheck::ptx {
+namespace {
+
+constexpr std::size_t kMaxCallDepth = 64;
+/// Calls are inlined until the kernel has this many instructions.
+constexpr std::size_t kMaxInlinedInstructions = 500'000;
+
+/// The device runtime's own functions, which neither synchronise nor touch shared memory.
+bool isHarmlessExternal(std::string_view name) {
+  return name == "vprintf" || name == "malloc" || name == "free" || name.starts_with("__nv_");
+}
+
+}  // namespace
+
+Program lower(const Module& module, const Function& kernel) {
+  return Lowering(module, kernel).run();
+}
+
+Program Lowering::run() {
+  program_.isAloneInCluster = kernel_.clusterShape == Dimensions{1, 1, 1};
+  site_ = program_.setup.sites.add({std::string(kernel_.name), kernel_.span});
+  lowerBody({.function = &kernel_});
+  for (const Pc exit : exits_) program_.steps[exit].target = static_cast<Pc>(program_.steps.size());
+  program_.steps.push_back({.action = Action::Exit});
+  return std::move(program_);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by kMaxCallDepth
+void Lowering::lowerBody(Frame frame) {
+  const Function& function = *frame.function;
+  if (frames_.empty()) {
+    frame.firstSlot = program_.slotCount;
+    program_.slotCount += function.registerCount;
+  }
+  frames_.push_back(std::move(frame));
+  instructionCount_ += function.instructions.size() + function.registerCount / 8 + 1;
+  std::vector<Pc> starts;
+  for (const Instruction& instruction : function.instructions) {
+    starts.push_back(static_cast<Pc>(program_.steps.size()));
+    start(instruction);
+    decode();
+  }
+  starts.push_back(static_cast<Pc>(program_.steps.size()));
+  for (const auto& [pc, instruction] : frames_.back().branches) {
+    program_.steps[pc].target = starts[instruction];
+  }
+  frames_.pop_back();
+}
+
+void Lowering::start(const Instruction& instruction) {
+  instruction_ = &instruction;
+  operands_ = frames_.back().function->operandsOf(instruction);
+  opcode_ = Opcode(instruction.opcode);
+  const auto [entry, isNew] = sites_.try_emplace(&instruction, program_.setup.sites.size());
+  if (isNew) program_.setup.sites.add({std::string(instruction.opcode), instruction.span});
+  site_ = entry->second;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as above
+void Lowering::decode() {
+  if (decodeArithmetic() || decodeControl() || decodeMemory() || decodeSync()) return;
+  const bool isHarmless =
+      opcode_.is({"nanosleep", "prefetch", "prefetchu", "pmevent", "discard", "applypriority",
+                  "griddepcontrol", "sust", "sured", "stackrestore"});
+  if (!isHarmless) refuse("is not an instruction that is modelled");
+}
+
+void Lowering::refuse(std::string_view reason) { emit(Action::Unsupported).note = reason; }
+
+void Lowering::branchTo(std::uint32_t instruction) {
+  frames_.back().branches.emplace_back(program_.steps.size(), instruction);
+  emit(Action::Branch);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as above
+bool Lowering::decodeControl() {
+  const Function& function = *frames_.back().function;
+  if (opcode_.is({"bra"})) {
+    branchTo(function.labels[operands_[0].index].instruction);
+  } else if (opcode_.is({"ret"})) {
+    branchTo(static_cast<std::uint32_t>(function.instructions.size()));
+  } else if (opcode_.is({"exit"})) {
+    exits_.push_back(static_cast<Pc>(program_.steps.size()));
+    emit(Action::Branch);
+  } else if (opcode_.is({"brx", "call", "trap", "brkpt"})) {
+    // These become several steps, or leave for good, so a guard becomes a branch around them.
+    const Instruction whole = *instruction_;
+    if (whole.guarded) {
+      branchTo(static_cast<std::uint32_t>(instruction_ - function.instructions.data()) + 1);
+      program_.steps.back().guardIsNegated = !program_.steps.back().guardIsNegated;
+    }
+    const Instruction unguarded{whole.opcode, whole.span, whole.first, whole.count};
+    instruction_ = &unguarded;
+    const Operands targets = function.targetsOf(whole);
+    for (const Operand& target : targets) {
+      const Source chosen =
+          compute({Code::Equal, 32}, {source(0), constant(&target - targets.data())});
+      branchTo(function.labels[target.index].instruction);
+      if (&target != &targets.back()) program_.steps.back().guard = chosen.slot;
+    }
+    if (opcode_.is({"trap", "brkpt"})) emit(Action::Trap);
+    if (opcode_.is({"call"})) decodeCall();
+    instruction_ = nullptr;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as above
+void Lowering::decodeCall() {
+  const auto named = std::ranges::find(operands_, Operand::Kind::Function, &Operand::kind);
+  if (named == operands_.end()) {
+    refuse("goes through a pointer, so the function is not known");
+    return;
+  }
+  const Function& callee = module_.functions[FunctionId(named->index)];
+  const Operands results(operands_.begin(), named);
+  const Operands arguments(named + 1, operands_.end());
+  if (callee.name == "__assertfail") {
+    emit(Action::Trap);
+  } else if (!callee.hasBody && isHarmlessExternal(callee.name)) {
+    for (const Operand& result : results) emit(Action::Forget, {}, {slotOf(result)});
+  } else if (!callee.hasBody) {
+    refuse("goes to a function whose body is not in this file");
+  } else if (std::ranges::find(frames_, &callee, &Frame::function) != frames_.end()) {
+    refuse("is recursive");
+  } else if (frames_.size() == kMaxCallDepth || instructionCount_ > kMaxInlinedInstructions) {
+    refuse("lies beyond the limit on inlined calls");
+  } else if (results.size() != callee.results.size() ||
+             arguments.size() != callee.parameters.size()) {
+    throw InputError(kInputBadValue, instruction_->span,
+                     fmt::format("this call does not match the parameters of `{}`", callee.name));
+  } else {
+    inlineCall(callee, results, arguments);
+  }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): as above
+void Lowering::inlineCall(const Function& callee, Operands results, Operands arguments) {
+  Frame frame{.function = &callee, .firstSlot = program_.slotCount};
+  const Slot firstSlot = frame.firstSlot;
+  program_.slotCount += callee.registerCount;
+  const auto link = [&](const Operand& formal, const Operand& actual) {
+    if (formal.kind != Operand::Kind::Variable || actual.kind != Operand::Kind::Variable)
+      return false;
+    frame.aliases[formal.index] = resolveAlias(actual.index);
+    return true;
+  };
+  // The register behind a parameter that is not passed as a variable.
+  const auto slotFor = [&](const Operand& formal) {
+    if (formal.kind == Operand::Kind::Register) return firstSlot + formal.index;
+    if (formal.kind != Operand::Kind::Variable) return kVoidSlot;
+    return (fields_[{formal.index, 0}] = {program_.slotCount++, 64}).slot;
+  };
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    if (link(callee.parameters[at], arguments[at])) continue;
+    assign(slotFor(callee.parameters[at]), {}, {sourceOf(arguments[at])});
+  }
+  std::vector<Step> returns;
+  for (std::size_t at = 0; at < results.size(); ++at) {
+    if (link(callee.results[at], results[at])) continue;
+    returns.push_back({.action = Action::Compute,
+                       .results = {slotOf(results[at])},
+                       .sources = {{slotFor(callee.results[at])}},
+                       .site = site_});
+  }
+  lowerBody(std::move(frame));
+  program_.steps.insert(program_.steps.end(), returns.begin(), returns.end());
+}
+
+}  // namespace causalcheck::ptx

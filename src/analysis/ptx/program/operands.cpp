@@ -1,0 +1,170 @@
+#include <cxxabi.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "analysis/ptx/program/lowering.h"
+#include "causalcheck/analysis/ptx/check.h"
+#include "causalcheck/diag/finding.h"
+#include "causalcheck/diag/rules/input.h"
+
+namespace causalcheck::ptx {
+namespace {
+
+/// A matrix descriptor keeps 18 bits of an address, which is also more than any CTA's shared
+/// memory.
+constexpr std::uint32_t kSharedSpan = 1U << 18U;
+/// Variables are spread over this many regions, so that an overrun lands between them.
+constexpr std::uint32_t kRegions = gpu::kMaxSharedBytes / (2 * kSharedSpan) - 2;
+
+/// Drops what stands in brackets: `a::f<int>(float*)::tile` becomes `a::f::tile`.
+std::string withoutBrackets(std::string_view text) {
+  std::string kept;
+  int depth = 0;
+  for (const char letter : text) {
+    if (letter == '<' || letter == '(') ++depth;
+    if (depth == 0) kept += letter;
+    if (letter == '>' || letter == ')') --depth;
+  }
+  return kept;
+}
+
+}  // namespace
+
+std::string plainName(std::string_view name) {
+  constexpr std::size_t kLongestName = 1024;
+  if (!name.starts_with("_Z") || name.size() > kLongestName) return std::string(name);
+  const std::unique_ptr<char, decltype(&std::free)> full(
+      abi::__cxa_demangle(std::string(name).c_str(), nullptr, nullptr, nullptr), &std::free);
+  if (!full) return std::string(name);
+  const std::string path = withoutBrackets(full.get());
+  return path.substr(path.find_last_of(": ") + 1);
+}
+
+std::size_t Lowering::argumentCount() const {
+  return operands_.empty() ? 0 : std::size_t{operands_.back().argument} + 1;
+}
+
+Lowering::Operands Lowering::argument(std::size_t index) const {
+  const auto found = std::ranges::equal_range(operands_, index, {}, &Operand::argument);
+  if (found.empty()) {
+    throw InputError(kInputSyntax, instruction_->span,
+                     fmt::format("`{}` lacks operand {}", instruction_->opcode, index + 1));
+  }
+  return {found.begin(), found.end()};
+}
+
+Source Lowering::sourceOr(std::size_t index, std::int64_t fallback) {
+  return index < argumentCount() ? source(index) : constant(fallback);
+}
+
+Source Lowering::sourceOf(const Operand& operand) {
+  switch (operand.kind) {
+    case Operand::Kind::Number:
+      return constant(operand.negated ? operand.number == 0 : operand.number);
+    case Operand::Kind::Variable: return addressOf(operand);
+    case Operand::Kind::Special: return {inputSlot({.name = operand.name})};
+    case Operand::Kind::Register: {
+      const Source plain{slotOf(operand), operand.number};
+      return operand.negated ? negation(plain) : plain;
+    }
+    default: return {kVoidSlot};
+  }
+}
+
+Slot Lowering::slotOf(const Operand& operand) const {
+  const bool isRegister =
+      operand.kind == Operand::Kind::Register || operand.kind == Operand::Kind::RegisterPart;
+  return isRegister ? frames_.back().firstSlot + operand.index : kVoidSlot;
+}
+
+std::vector<Slot> Lowering::results() const {
+  std::vector<Slot> slots;
+  for (const Operand& operand : argument(0)) slots.push_back(slotOf(operand));
+  return slots;
+}
+
+Slot Lowering::inputSlot(Input input) {
+  const auto [entry, isNew] =
+      inputs_.try_emplace({input.kind, input.name, input.offset, input.bits}, program_.slotCount);
+  if (isNew) {
+    input.slot = program_.slotCount++;
+    program_.inputs.push_back(input);
+  }
+  return entry->second;
+}
+
+std::uint32_t Lowering::resolveAlias(std::uint32_t variable) const {
+  const auto found = frames_.back().aliases.find(variable);
+  return found == frames_.back().aliases.end() ? variable : found->second;
+}
+
+Source Lowering::addressOf(const Operand& operand) {
+  const VariableId id(operand.index);
+  const Variable& variable = module_.variables[id];
+  if (variable.space == Space::Shared) return constant(wrappingAdd(sharedBase(id), operand.number));
+  // The arguments of a call have no fixed place, and their values are kept as registers.
+  if (variable.space == Space::Parameter && frames_.size() > 1) return {kVoidSlot};
+  return {inputSlot({.kind = Input::Kind::Address, .name = variable.name}), operand.number};
+}
+
+std::uint32_t Lowering::sharedBase(VariableId id) {
+  IdVector<gpu::BufferId, gpu::Buffer>& buffers = program_.setup.buffers;
+  const Variable& variable = module_.variables[id];
+  if (variable.unsized && program_.dynamicBuffer) return buffers[*program_.dynamicBuffer].base;
+  if (const auto known = buffers_.find(id); known != buffers_.end())
+    return buffers[known->second].base;
+
+  gpu::Buffer buffer{plainName(variable.name), variable.span, 0, kSharedSpan};
+  if (variable.unsized) {
+    buffer.base = (kRegions + 1) * 2 * kSharedSpan;
+    program_.dynamicBuffer = gpu::BufferId(buffers.size());
+  } else {
+    const std::uint64_t offset =
+        (sharedBytes_ + variable.alignment - 1) / variable.alignment * variable.alignment;
+    sharedBytes_ = offset + variable.bytes;
+    if (sharedBytes_ > kSharedSpan) {
+      throw InputError(kInputLimit, variable.span,
+                       fmt::format("with `{}`, the kernel has more than {} KiB of shared memory",
+                                   variable.name, kSharedSpan / 1024));
+    }
+    buffer.base =
+        static_cast<std::uint32_t>((buffers.size() % kRegions + 1) * 2 * kSharedSpan + offset);
+    buffer.bytes = static_cast<std::uint32_t>(variable.bytes);
+  }
+  buffers_[id] = buffers.add(buffer);
+  return buffer.base;
+}
+
+Operation Lowering::typed(Code code, std::string_view type) {
+  const std::uint32_t bits = bitsOfType(type);
+  return {code, static_cast<std::uint8_t>(bits == 0 ? 64 : std::min(bits, 64U)),
+          type.starts_with('s')};
+}
+
+Step& Lowering::emit(Action action, std::vector<Source> sources, std::vector<Slot> results) {
+  Step step{.action = action,
+            .results = std::move(results),
+            .sources = std::move(sources),
+            .site = site_};
+  if (const Operand* guard = frames_.back().function->guardOf(*instruction_)) {
+    step.guard = slotOf(*guard);
+    step.guardIsNegated = guard->negated;
+  }
+  return program_.steps.emplace_back(std::move(step));
+}
+
+Source Lowering::compute(Operation operation, std::vector<Source> sources) {
+  const Slot slot = program_.slotCount++;
+  assign(slot, operation, std::move(sources));
+  program_.steps.back().guard.reset();
+  return {slot};
+}
+
+void Lowering::assign(Slot result, Operation operation, std::vector<Source> sources) {
+  emit(Action::Compute, std::move(sources), {result}).operation = operation;
+}
+
+}  // namespace causalcheck::ptx

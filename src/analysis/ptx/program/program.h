@@ -1,0 +1,210 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/ptx/values/arithmetic.h"
+#include "causalcheck/analysis/gpu/operations.h"
+#include "causalcheck/model/ptx.h"
+
+// A kernel, decoded once into simple steps, with its calls inlined.
+namespace causalcheck::ptx {
+
+/// A register of the program.
+using Slot = std::uint32_t;
+/// A step's place in the program.
+using Pc = std::uint32_t;
+
+inline constexpr Slot kZeroSlot = 0;
+/// Reading it gives an unknown value, and what is written to it is dropped.
+inline constexpr Slot kVoidSlot = 1;
+inline constexpr Slot kFirstSlot = 2;
+
+/// Shared memory appears here among the generic addresses.
+inline constexpr std::int64_t kSharedWindow = std::int64_t{1} << 44U;
+/// `mapa` adds this to a shared address, which marks it as another CTA's.
+inline constexpr std::int64_t kRemoteOffset = std::int64_t{1} << 26U;
+
+/// A register plus a number.
+struct Source {
+  Slot slot = kZeroSlot;
+  std::int64_t number = 0;
+  bool operator==(const Source&) const = default;
+};
+constexpr Source constant(std::int64_t number) { return {kZeroSlot, number}; }
+
+/// What a step does, with its sources. Those from `Access` on are *events*: the machine sees them.
+enum class Action : std::uint8_t {
+  Nothing,
+  Compute,
+  /// Makes its results unknown.
+  Forget,
+  /// Address. Reads anything but shared memory.
+  Load,
+  /// Address, values. Writes anything but shared memory.
+  Store,
+  Branch,
+  /// Goes to its target, unless its guard holds: then the kernel traps.
+  Require,
+  Exit,
+  Trap,
+
+  /// Address, values.
+  Access,
+  /// Address, the bytes between rows. A `wmma` tile of `count` rows of `bytes` bytes.
+  TileAccess,
+  /// Descriptor. A `wgmma` operand of `count` rows.
+  MatrixOperand,
+  /// Address, bytes. Starts to read for a bulk copy.
+  BulkRead,
+  /// Something that is not modelled leaves races undecided; `note` says what.
+  UnknownAccess,
+  /// The same for every property, and the path ends.
+  Unsupported,
+
+  /// Mask, values.
+  Exchange,
+  /// Mask.
+  SyncWarp,
+  Collective,
+  /// Id, count (0 for none), predicate.
+  Barrier,
+  /// Gives the result of the `Barrier` before it.
+  ReadReduction,
+  ClusterArrive,
+  ClusterWait,
+  Commit,
+  /// The number of groups left pending.
+  WaitGroups,
+  Fence,
+  ProxyFence,
+
+  /// Each of these starts with the mbarrier's address. Count.
+  Init,
+  Invalidate,
+  /// Count, bytes.
+  Arrive,
+  ArriveAfterCopies,
+  /// Bytes.
+  ExpectBytes,
+  /// Destination, bytes.
+  BulkCopy,
+  /// Parity.
+  Wait,
+};
+
+constexpr bool isEvent(Action action) { return action >= Action::Access; }
+
+enum class ExchangeKind : std::uint8_t {
+  // Shuffles: value, lane, clamp.
+  Up,
+  Down,
+  Butterfly,
+  Index,
+  // Votes.
+  All,
+  Any,
+  Uniform,
+  Ballot,
+  /// Combines all values by the step's operation.
+  Reduce,
+  MatchAny,
+  MatchAll,
+  Elect,
+};
+
+/// What a step's qualifiers, and the analyses of the whole program, say about it.
+struct Traits {
+  /// Its address is generic, and so may lie outside shared memory.
+  bool generic : 1 = false;
+  bool aligned : 1 = false;
+  bool counted : 1 = false;
+  /// It orders no memory accesses.
+  bool relaxed : 1 = false;
+  bool releases : 1 = false;
+  bool acquires : 1 = false;
+  bool drops : 1 = false;
+  bool mustNotComplete : 1 = false;
+  /// Its size lies in a tensor map.
+  bool unsized : 1 = false;
+  bool transposed : 1 = false;
+  /// `activemask`.
+  bool givesActiveLanes : 1 = false;
+  /// A load from memory that the kernel does not write.
+  bool stable : 1 = false;
+  /// A wait, or a read of a shared flag, that is tried again until it succeeds.
+  bool retried : 1 = false;
+  /// A branch or guard that can differ between the threads of a CTA.
+  bool divergent : 1 = false;
+  /// A branch around synchronisation, after which both sides have more to do than to exit.
+  bool rejoins : 1 = false;
+  /// A store of data that no other thread has had a part in.
+  bool storesOwnData : 1 = false;
+  /// An atomic or volatile read on which the end of a loop depends, and whose value is not tracked.
+  bool awaited : 1 = false;
+};
+
+struct Step {
+  Action action = Action::Nothing;
+  Traits traits;
+  bool guardIsNegated = false;
+  std::optional<Slot> guard;
+  std::vector<Slot> results;
+  std::vector<Source> sources;
+  gpu::SiteId site;
+  Pc target = 0;
+
+  /// For an access, the type of one element.
+  Operation operation;
+  gpu::AccessKind kind = gpu::AccessKind::Read;
+  gpu::Strength strength = gpu::Strength::Plain;
+  std::optional<gpu::AsyncQueue> queue;
+  ExchangeKind exchange = ExchangeKind::Up;
+  gpu::Group group = gpu::Group::Warp;
+  gpu::BarrierOperation::Kind barrier = gpu::BarrierOperation::Kind::Sync;
+  std::uint32_t bytes = 0;
+  /// For an access, the number of lanes that give an address.
+  std::uint32_t count = kLanesPerWarp;
+  std::string_view note;
+};
+
+/// A register that is set before the kernel starts.
+struct Input {
+  enum class Kind : std::uint8_t { Parameter, Special, Address };
+  Kind kind = Kind::Special;
+  Slot slot = 0;
+  std::string_view name;
+  std::size_t parameter = 0;
+  std::int64_t offset = 0;
+  std::uint32_t bits = 64;
+};
+
+/// Invariant: the last step is the only `Exit`.
+struct Program {
+  std::vector<Step> steps;
+  std::vector<Input> inputs;
+  Slot slotCount = kFirstSlot;
+  /// Its sites and buffers. The number of threads is left to the caller.
+  gpu::Setup setup;
+  std::optional<gpu::BufferId> dynamicBuffer;
+  /// It names the shared memory of other CTAs.
+  bool reachesOtherCtas = false;
+  /// The cluster is declared to be this CTA alone.
+  bool isAloneInCluster = false;
+  /// Values that are read from shared memory decide addresses, guards or synchronisation.
+  bool tracksSharedValues = false;
+  /// They decide synchronisation.
+  bool syncsOnSharedValues = false;
+  /// It has loops whose end is not proved, as they do not synchronise.
+  bool hasSkippedLoops = false;
+};
+
+/// Throws `InputError` for an instruction that lacks operands.
+Program lower(const Module& module, const Function& kernel);
+/// Drops the steps and registers that cannot affect an event, and fills in the traits.
+void slice(Program& program);
+
+}  // namespace causalcheck::ptx

@@ -1,0 +1,218 @@
+#include "analysis/ptx/program/traits.h"
+
+#include <algorithm>
+
+#include "causalcheck/graph/search.h"
+
+// Each question here is one of reachability between registers, whatever the order of the steps.
+namespace causalcheck::ptx {
+namespace {
+
+using Registers = std::vector<bool>;
+
+/// Edges from the sources to the results of each step for which `passes` holds.
+template <class Predicate>
+graph::Digraph dataFlow(const Program& program, const Predicate& passes) {
+  std::vector<graph::Edge> edges;
+  for (const Step& step : program.steps) {
+    if (!passes(step)) continue;
+    for (const Slot result : step.results) {
+      if (result != kVoidSlot)
+        forEachRead(step, [&](Slot slot) { edges.push_back({slot, result}); });
+    }
+  }
+  return {program.slotCount, edges};
+}
+
+template <class Predicate>
+std::vector<Slot> resultsOf(const Program& program, const Predicate& matches) {
+  std::vector<Slot> slots;
+  for (const Step& step : program.steps) {
+    if (matches(step)) slots.insert(slots.end(), step.results.begin(), step.results.end());
+  }
+  std::erase(slots, kVoidSlot);
+  return slots;
+}
+
+bool isComputation(const Step& step) { return step.action == Action::Compute; }
+
+bool touchesMemory(const Step& step) {
+  return step.action == Action::Load || step.action == Action::Store ||
+         step.action == Action::Access;
+}
+
+bool storesAnyOf(const Step& step, const Registers& registers) {
+  return touchesMemory(step) &&
+         std::ranges::any_of(std::span(step.sources).subspan(1),
+                             [&](Source value) { return registers[value.slot]; });
+}
+
+bool keepsPointers(const Step& step) {
+  using enum Operation::Code;
+  const Operation::Code code = step.operation.code;
+  const bool isOffsetting = code == Copy || code == Add || code == Subtract || code == Select ||
+                            code == And || code == Or || code == Extend;
+  return step.operation.bits == 64 &&
+         (step.action == Action::Load || (isComputation(step) && isOffsetting));
+}
+
+/// A load gives every thread the same value only if the kernel writes through no related pointer.
+void findStableLoads(Program& program) {
+  const graph::Digraph pointers = dataFlow(program, keepsPointers);
+  std::vector<Slot> written;
+  for (const Step& step : program.steps) {
+    const bool mayBeGlobal =
+        step.action == Action::Store || (isEvent(step.action) && step.traits.generic);
+    if (mayBeGlobal && step.kind == gpu::AccessKind::Write) written.push_back(step.sources[0].slot);
+  }
+  const Registers bases = graph::reachableFrom(pointers.reversed(), written);
+  for (const Input& input : program.inputs) {
+    if (input.bits == 64 && input.kind != Input::Kind::Special && bases[input.slot])
+      written.push_back(input.slot);
+  }
+  const Registers changing = graph::reachableFrom(pointers, written);
+  for (Step& step : program.steps) {
+    if (step.action != Action::Load) continue;
+    step.traits.stable = step.strength == gpu::Strength::Plain &&
+                         (step.traits.stable || !changing[step.sources[0].slot]);
+  }
+}
+
+void findDivergence(Program& program) {
+  std::vector<Slot> seeds = resultsOf(program, [](const Step& step) {
+    return step.action == Action::Forget || step.action == Action::Store ||
+           (step.action == Action::Load && !step.traits.stable);
+  });
+  for (const Input& input : program.inputs) {
+    if (input.name.starts_with("%tid") || input.name.starts_with("%lane"))
+      seeds.push_back(input.slot);
+  }
+  const graph::Digraph all = dataFlow(program, [](const Step&) { return true; });
+  const Registers varying = graph::reachableFrom(all, seeds);
+  const Registers pooled = graph::reachableFrom(
+      all, resultsOf(program, [](const Step& step) { return isEvent(step.action); }));
+  for (Step& step : program.steps) {
+    step.traits.divergent = step.guard && varying[*step.guard];
+    step.traits.storesOwnData = storesAnyOf(step, varying) && !storesAnyOf(step, pooled);
+  }
+}
+
+/// A warp operation over `activemask` waits for nobody, and nothing is known of its result.
+void dropOpportunisticExchanges(Program& program) {
+  std::vector<std::uint32_t> definitions(program.slotCount);
+  for (const Slot slot : resultsOf(program, [](const Step&) { return true; })) ++definitions[slot];
+  const Registers active = graph::reachableFrom(
+      dataFlow(program,
+               [&](const Step& step) {
+                 return isComputation(step) && step.operation.code == Operation::Code::Copy;
+               }),
+      resultsOf(program, [](const Step& step) { return step.traits.givesActiveLanes; }));
+  for (Step& step : program.steps) {
+    if (step.action != Action::Exchange) continue;
+    const Slot mask = step.sources[0].slot;
+    if (active[mask] && definitions[mask] == 1) step.action = Action::Forget;
+  }
+}
+
+/// Finds the strong reads that are repeated until they see some value.
+void findPolls(Program& program, const Flow& flow) {
+  std::vector<Slot> conditions;
+  for (graph::Node block = 0; block < flow.blocks().graph.nodeCount(); ++block) {
+    const Pc last = flow.lastOf(block);
+    if (flow.at(last).leavesByJump)
+      conditions.push_back(program.steps[last].guard.value_or(kVoidSlot));
+  }
+  const Registers deciding = graph::reachableFrom(
+      dataFlow(program, [](const Step& step) { return !touchesMemory(step); }).reversed(),
+      conditions);
+  for (Pc pc = 0; pc < program.steps.size(); ++pc) {
+    Step& step = program.steps[pc];
+    if (step.strength == gpu::Strength::Plain || !flow.at(pc).inLoop ||
+        std::ranges::none_of(step.results, [&](Slot slot) { return deciding[slot]; })) {
+      continue;
+    }
+    step.traits.retried = step.action == Action::Access && step.kind == gpu::AccessKind::Read;
+    step.traits.awaited = !step.traits.retried;
+  }
+}
+
+void findRejoiningBranches(Program& program, const Flow& flow) {
+  constexpr int kLongestChainOfJumps = 64;
+  for (Pc pc = 0; pc < program.steps.size(); ++pc) {
+    Step& step = program.steps[pc];
+    if (step.action != Action::Branch || !step.guard) continue;
+    const Effects region = flow.at(pc).region;
+    program.hasSkippedLoops |=
+        flow.at(pc).leavesByJump && !region.has(Effects::kSynchronises | Effects::kWaits);
+    const Step* next = &program.steps[flow.at(pc).join];
+    for (int count = 0;
+         count < kLongestChainOfJumps && next->action == Action::Branch && !next->guard; ++count) {
+      next = &program.steps[next->target];
+    }
+    step.traits.rejoins = region.has(Effects::kSynchronises) && next->action != Action::Exit;
+  }
+}
+
+/// A wait that is not retried may fail, and is taken to. That loses nothing if success would only
+/// skip a later wait; any other use of the answer depends on timing.
+void findRetriedWaits(Program& program, const Flow& flow) {
+  for (Pc pc = 0; pc < program.steps.size(); ++pc) {
+    if (program.steps[pc].action == Action::Wait)
+      program.steps[pc].traits.retried = isRetried(program, pc);
+  }
+  const auto isPeek = [](const Step& step) {
+    return step.action == Action::Wait && !step.traits.retried;
+  };
+  const std::vector<Slot> peeks = resultsOf(program, isPeek);
+  if (peeks.empty()) return;
+  const Registers timed =
+      graph::reachableFrom(dataFlow(program, [](const Step&) { return true; }), peeks);
+  bool decidesMore = false;
+  for (Pc pc = 0; pc < program.steps.size(); ++pc) {
+    const Step& step = program.steps[pc];
+    const bool guardsEvents = step.action == Action::Branch &&
+                              flow.at(pc).region.has(Effects::kEvents & ~Effects::kWaits);
+    if (guardsEvents || isEvent(step.action))
+      forEachRead(step, [&](Slot slot) { decidesMore |= timed[slot]; });
+  }
+  for (Step& step : program.steps) {
+    if (!decidesMore || !isPeek(step)) continue;
+    step.action = Action::Unsupported;
+    step.note = "is not retried until it succeeds, so what follows depends on timing";
+  }
+}
+
+}  // namespace
+
+void separateSpaces(Program& program) {
+  const graph::Digraph values =
+      dataFlow(program, [](const Step& step) { return !touchesMemory(step); });
+  std::vector<Slot> seeds = resultsOf(
+      program, [](const Step& step) { return isComputation(step) && step.traits.generic; });
+  Registers shared = graph::reachableFrom(values, seeds);
+  const auto isWide = [](const Step& step) {
+    return touchesMemory(step) && step.operation.bits == 64;
+  };
+  // Once a shared address has been stored, any pointer that is loaded can be one.
+  if (std::ranges::any_of(program.steps,
+                          [&](const Step& step) { return storesAnyOf(step, shared); })) {
+    std::ranges::copy(resultsOf(program, isWide), std::back_inserter(seeds));
+    shared = graph::reachableFrom(values, seeds);
+  }
+  for (Step& step : program.steps) {
+    const bool isAccess = step.action == Action::Access || step.action == Action::TileAccess;
+    if (!isAccess || !step.traits.generic || shared[step.sources[0].slot]) continue;
+    step.action = step.kind == gpu::AccessKind::Read ? Action::Load : Action::Store;
+  }
+}
+
+void inferTraits(Program& program, const Flow& flow) {
+  dropOpportunisticExchanges(program);
+  findStableLoads(program);
+  findDivergence(program);
+  findPolls(program, flow);
+  findRejoiningBranches(program, flow);
+  findRetriedWaits(program, flow);
+}
+
+}  // namespace causalcheck::ptx

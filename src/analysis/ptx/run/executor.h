@@ -1,0 +1,193 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "analysis/ptx/program/flow.h"
+#include "analysis/ptx/run/path.h"
+#include "analysis/ptx/values/witness.h"
+
+namespace causalcheck::ptx {
+
+/// How to trade precision for time. Every choice is sound.
+struct Strategy {
+  /// Treats a long loop of known length like one of unknown length, to skip its steady trips.
+  bool skipsTrips = false;
+  /// Runs both sides of a uniform branch on a guess, if they do not synchronise, instead of
+  /// forking.
+  bool guessesUniformBranches = false;
+};
+
+/// What all paths of one kernel share.
+struct Session {
+  const Program& program;
+  const Flow& flow;
+  Terms& terms;
+  gpu::FaultLog& log;
+  Strategy strategy;
+  /// Both in the machine's units of work.
+  std::uint64_t budget = 0;
+  std::uint64_t work = 0;
+
+  std::set<std::string_view> assumptions;
+  /// Stores whose values are not known, and need not be the same in each thread.
+  std::set<Span> unequalStores;
+  std::int64_t dynamicBytesUsed = 0;
+  /// A store has gone to an unknown address, or may have, so tracked values can be wrong.
+  bool hasStrayStores = false;
+  bool hasForkedWithoutSync = false;
+};
+
+/// Why a path has stopped running.
+struct Pause {
+  enum class Reason : std::uint8_t {
+    /// All threads have exited, or hang.
+    Finished,
+    Trapped,
+    /// It met something that is not modelled, and the log says what.
+    Abandoned,
+    OutOfBudget,
+    /// The next step needs the answer to `value`.
+    Question,
+    /// The next step decides on `value` whether a loop goes on.
+    Checkpoint,
+  };
+  Reason reason = Reason::Finished;
+  Value value;
+};
+
+/// Runs a path on the GPU machine, a warp at a time, until it needs a decision.
+class Executor {
+ public:
+  /// With a witness, that answers every question, and there are no checkpoints.
+  Executor(Session& session, Path& path, const Witness* witness = nullptr)
+      : session_(session), terms_(session.terms), path_(path), witness_(witness) {}
+
+  Pause run();
+
+ private:
+  /// What a guard says for some lanes.
+  struct Verdict {
+    LaneMask yes = 0;
+    LaneMask no = 0;
+    LaneMask open = 0;
+    /// The condition of the first open lane, simplified.
+    Value condition;
+    /// As it stands in the register, for the first lane in which that is not a number.
+    Value written;
+    /// All lanes are open, and will turn out alike.
+    bool isUniform = false;
+  };
+  using Overlay = std::map<Slot, Register>;
+  /// Lanes that may be at some step, with the registers that differ from the warp's own.
+  struct Guess {
+    LaneMask lanes = 0;
+    Overlay registers;
+    /// If any of the lanes is here, all are.
+    bool isConverged = true;
+    /// It lies beyond a trip of a loop that may have been the last.
+    bool isLate = false;
+    bool operator==(const Guess&) const = default;
+  };
+  struct Speculation;
+  using Numbers = std::array<std::int64_t, 3>;
+  using GroupAction = std::function<void(gpu::Lanes, const Numbers&)>;
+
+  // executor.cpp
+  bool pickStrand();
+  bool unblock();
+  Pause finish();
+  void runStrand();
+  /// False if the strand cannot simply go on to the next step.
+  bool execute(const Step& step, LaneMask lanes);
+  Warp& warp() { return path_.warps[path_.currentWarp]; }
+  gpu::Lanes own(LaneMask lanes) const { return {path_.currentWarp, lanes}; }
+  void ask(Value value);
+  void leaveUndecided(std::initializer_list<Property> properties, const Step& step,
+                      std::string_view cause);
+  void abandon(const Step& step, std::string_view cause);
+
+  // evaluation.cpp
+  const Register& registerAt(Slot slot);
+  Register& registerToWrite(Slot slot);
+  Value read(Source source, std::uint32_t lane) {
+    return registerAt(source.slot)[lane].plus(source.number);
+  }
+  LaneValues read(Source source);
+  template <class Values>
+  void write(Slot slot, LaneMask lanes, const Values& values) {
+    if (slot != kVoidSlot && lanes != 0) registerToWrite(slot).set(lanes, values);
+  }
+  void forgetResults(const Step& step, LaneMask lanes);
+  void calculate(const Step& step, LaneMask lanes, LaneMask open);
+  void loadGlobal(const Step& step, LaneMask lanes);
+  Value asLoaded(const Step& step, Value value);
+  void cite(Value value);
+  Value decide(Value value);
+  Verdict judge(const Step& step, LaneMask lanes);
+  Value narrow(Value value);
+  bool forEachGroup(const Step& step, LaneMask lanes, std::size_t sourceCount,
+                    const GroupAction& act);
+
+  // branches.cpp
+  bool branch(const Step& step);
+  bool needsCheckpoint(const Flow::Block& block, const Verdict& verdict);
+  bool resolveOpenLanes(const Step& step, Verdict& verdict);
+  bool runOnDoubtfully(const Step& step, Verdict& verdict);
+  void countTrip(const Flow::Block& block, const Verdict& verdict);
+  void diverge(const Step& step, const Verdict& verdict);
+  void noteBypass(const Step& step, Pc side, LaneMask lanes);
+  void checkBypass();
+  void require(const Step& step);
+
+  // speculation.cpp
+  void speculate(Pc from, LaneMask lanes);
+  void advance(Speculation& speculation, Pc pc, Guess guess);
+  bool repeatsItself(Speculation& speculation, Pc pc, Guess& guess);
+  void merge(Speculation& speculation, Pc pc, Guess& into, const Guess& from);
+
+  // accesses.cpp
+  std::optional<LaneMask> findAddresses(const Step& step, Source source, LaneMask lanes,
+                                        gpu::Addresses& addresses);
+  void loseAccess(const Step& step, std::string_view cause);
+  void access(const Step& step, LaneMask lanes, LaneMask open);
+  void record(const Step& step, LaneMask lanes, LaneMask guessed, gpu::MemoryAccess access);
+  void recordStore(const Step& step, LaneMask lanes, LaneMask guessed, gpu::MemoryAccess access);
+  void accessTile(const Step& step, LaneMask lanes, LaneMask open);
+  void readMatrix(const Step& step, LaneMask lanes);
+  void copyBulk(const Step& step, gpu::Lanes who, const Numbers& operands);
+  gpu::BufferId bufferNear(std::int64_t address) const;
+
+  // contents.cpp
+  void storeValues(const Step& step, LaneMask lanes, LaneMask guessed,
+                   const gpu::Addresses& addresses);
+  void loadValues(const Step& step, LaneMask lanes, const gpu::Addresses& addresses);
+  void writeFlag(const Step& step, gpu::Lanes who, std::int64_t address);
+  void pollFlag(const Step& step, gpu::Lanes who, std::int64_t address);
+  void fence(const Step& step, LaneMask lanes);
+
+  // synchronisation.cpp
+  void synchronise(const Step& step, LaneMask lanes);
+  void exchange(const Step& step, LaneMask lanes);
+  void barrier(const Step& step, LaneMask lanes);
+  void readReduction(const Step& step, LaneMask lanes);
+  void useMbarrier(const Step& step, gpu::Lanes who, const Numbers& operands);
+  void requireConvergence(const Step& step, LaneMask lanes, LaneMask needed);
+
+  Session& session_;
+  Terms& terms_;
+  Path& path_;
+  const Witness* witness_;
+  std::optional<Pause> pause_;
+  /// Set while running on a guess.
+  Guess* guess_ = nullptr;
+  std::vector<AtomId> cited_;
+};
+
+/// A shared address as an instruction gives it; nothing for a generic one that lies elsewhere.
+std::optional<std::int64_t> sharedAddress(const Step& step, std::int64_t number);
+
+}  // namespace causalcheck::ptx

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/ptx/program/program.h"
+#include "analysis/ptx/run/registers.h"
+#include "analysis/ptx/run/shared_values.h"
+#include "analysis/ptx/values/facts.h"
+#include "causalcheck/analysis/gpu/machine.h"
+
+// Whatever here can affect a later step must be part of a `Snapshot` too.
+namespace causalcheck::ptx {
+
+/// Where the lanes that parted at a branch meet again.
+struct Join {
+  Pc pc = 0;
+  LaneMask lanes = 0;
+  bool operator==(const Join&) const = default;
+};
+
+/// Lanes of one warp that run together.
+struct Strand {
+  Pc pc = 0;
+  LaneMask lanes = 0;
+  /// The innermost is last.
+  std::vector<Join> joins;
+  /// The poll of a shared flag that it has made since the last write to any flag.
+  std::optional<Pc> polled;
+
+  bool isAtJoin() const { return !joins.empty() && joins.back().pc == pc; }
+};
+
+struct Warp {
+  std::vector<Register> registers;
+  std::vector<Strand> strands;
+  /// Lanes that run on, although an unknown condition may have made them exit.
+  LaneMask doubtful = 0;
+  /// Lanes that have touched shared memory since the last barrier of the whole CTA.
+  LaneMask unpublished = 0;
+  /// Lanes that have run a fence, and those among them that have touched nothing since.
+  LaneMask fenced = 0;
+  LaneMask justFenced = 0;
+  /// For each flag, the lanes whose next fence acquires it.
+  std::map<std::int64_t, LaneMask> unacquiredFlags;
+  /// The barriers of the whole CTA that it has come to.
+  std::uint64_t barriers = 0;
+  /// How many of the unknown predicates were true in its last `bar.red`.
+  Value reducedCount;
+};
+
+struct Snapshot;
+
+/// One way out of one loop.
+struct LoopExit {
+  /// The first warp to come here. Its trips stand for those of all.
+  std::optional<std::uint32_t> leader;
+  std::uint64_t trips = 0;
+};
+
+/// Threads that went round the barriers in a branch, and never come to another.
+struct Bypass {
+  gpu::ThreadSet threads;
+  std::uint64_t barriers = 0;
+};
+
+/// One execution of a CTA, for all the launches that agree with its facts.
+struct Path {
+  gpu::Machine machine;
+  Facts facts;
+  std::vector<Warp> warps;
+  std::uint32_t currentWarp = 0;
+  SharedValues memory;
+  /// For each flag: how often a strong write has changed it, up to 2.
+  std::map<std::int64_t, std::uint32_t> flagChanges;
+  std::set<std::int64_t> polledFlags;
+  /// For each address, the latest store that had a value.
+  std::unordered_map<std::int64_t, std::pair<gpu::SiteId, Value>> lastStores;
+  /// For each barrier, the `reducedCount` of the use that no warp has passed yet.
+  std::map<std::uint64_t, Value> openReductions;
+  std::optional<Bypass> bypass;
+  gpu::SiteId lastBarrier;
+
+  /// The questions that were answered "yes" to get here.
+  std::vector<Value> choices;
+  /// The symbolic conditions that have been evaluated, in order.
+  std::vector<Value> conditions;
+  /// Sums over the events so far, by which the period of a loop is guessed.
+  std::uint64_t accessTrace = 0;
+  std::uint64_t syncTrace = 0;
+  std::vector<LoopExit> loopExits;
+  /// The states at a warp's latest visits to a loop's exit.
+  std::map<std::pair<std::uint32_t, Pc>, std::vector<std::shared_ptr<const Snapshot>>> visits;
+  /// The step that comes next has had its checkpoint.
+  bool isPastCheckpoint = false;
+  /// How far it indexes may be owed to a size that no real launch would have.
+  bool dependsOnSize = false;
+
+  /// The step that comes next.
+  Pc pc() const { return warps[currentWarp].strands.front().pc; }
+};
+
+}  // namespace causalcheck::ptx

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/ptx/run/executor.h"
+#include "analysis/ptx/run/snapshot.h"
+#include "analysis/ptx/values/pattern.h"
+
+namespace causalcheck::ptx {
+
+/// Makes a loop of unknown length finite, by induction.
+///
+/// Once three visits to a loop's exit lie equal periods apart, the path's state is replaced by a
+/// pattern with a symbolic count of further periods. The old state is the pattern's instance at 0,
+/// so nothing is lost however wrong the guess is. A path that later comes to any instance of a
+/// pattern can stop, since all of them are being followed.
+class Recurrence {
+ public:
+  Recurrence(Session& session, Liveness& liveness) : session_(session), liveness_(liveness) {}
+
+  /// For a path at a checkpoint. True if it can stop; otherwise it may have been generalised.
+  bool covers(Path& path, bool hasKnownLength);
+  bool hasSkippedKnownTrips() const { return hasSkippedKnownTrips_; }
+
+ private:
+  using Visits = std::vector<std::shared_ptr<const Snapshot>>;
+  struct Invariant {
+    Pattern pattern;
+    Snapshot state;
+    std::vector<Facts::Bound> bounds;
+    /// Only the synchronisation repeats, and not the accesses.
+    bool ignoresAccesses = false;
+  };
+
+  bool generalise(Path& path, const Visits& visits, std::size_t period, bool ignoresAccesses);
+  void carryFacts(Path& path, Pattern& pattern, const std::array<const Snapshot*, 3>& states);
+
+  Session& session_;
+  Liveness& liveness_;
+  /// By the shape of their states.
+  std::map<std::uint64_t, std::vector<Invariant>> invariants_;
+  bool hasSkippedKnownTrips_ = false;
+};
+
+/// The machine's units of work that it takes to make or copy a path's state.
+std::uint64_t workFor(const Snapshot& snapshot);
+
+}  // namespace causalcheck::ptx

@@ -1,0 +1,196 @@
+#include <algorithm>
+
+#include "analysis/ptx/run/exchange.h"
+#include "analysis/ptx/run/executor.h"
+
+namespace causalcheck::ptx {
+namespace {
+
+using gpu::Orders;
+
+constexpr std::string_view kUnknownOperand =
+    "has an operand that depends on data or on a parameter";
+
+std::uint32_t word(std::int64_t number) { return static_cast<std::uint32_t>(number); }
+
+Orders ordersOf(const Step& step) {
+  return step.traits.relaxed ? Orders::Execution : Orders::Memory;
+}
+
+}  // namespace
+
+void Executor::synchronise(const Step& step, LaneMask lanes) {
+  gpu::Machine& machine = path_.machine;
+  const gpu::AsyncQueue queue = step.queue.value_or(gpu::AsyncQueue::Copy);
+  const auto withOperands = [&](const GroupAction& act) {
+    if (!forEachGroup(step, lanes, step.sources.size(), act) && !pause_)
+      abandon(step, kUnknownOperand);
+  };
+  if (!step.note.empty()) session_.assumptions.insert(step.note);
+  switch (step.action) {
+    case Action::Exchange: return exchange(step, lanes);
+    case Action::Barrier: return barrier(step, lanes);
+    case Action::ReadReduction: return readReduction(step, lanes);
+    case Action::MatrixOperand: return readMatrix(step, lanes);
+    case Action::Commit: return machine.commitGroup(own(lanes), queue);
+    case Action::ProxyFence: return machine.fenceProxy(own(lanes));
+    case Action::ClusterArrive: return machine.arriveCluster(own(lanes), step.site, ordersOf(step));
+    case Action::ClusterWait:
+      if (!session_.program.isAloneInCluster) {
+        leaveUndecided({Property::DeadlockFree}, step,
+                       "waits for the other CTAs of the cluster, which are not run");
+      }
+      return machine.waitCluster(own(lanes), step.site);
+    case Action::Collective:
+      if (guess_ != nullptr) return requireConvergence(step, lanes, kAllLanes);
+      return machine.collective(own(lanes), step.site, step.group, Orders::Nothing);
+    case Action::SyncWarp:
+      return withOperands([&](gpu::Lanes who, const Numbers& numbers) {
+        machine.syncWarp(who, step.site, word(numbers[0]), Orders::Memory);
+      });
+    case Action::WaitGroups:
+      return withOperands([&](gpu::Lanes who, const Numbers& numbers) {
+        machine.waitGroups(who, queue, word(numbers[0]));
+      });
+    case Action::BulkRead:
+      return withOperands(
+          [&](gpu::Lanes who, const Numbers& numbers) { copyBulk(step, who, numbers); });
+    default:
+      return withOperands(
+          [&](gpu::Lanes who, const Numbers& numbers) { useMbarrier(step, who, numbers); });
+  }
+}
+
+/// On a guess, a warp operation is safe only if it is run by all that it waits for, or by none.
+void Executor::requireConvergence(const Step& step, LaneMask lanes, LaneMask needed) {
+  if (guess_->isConverged && lanes == needed) return;
+  leaveUndecided({Property::Convergent, Property::DeadlockFree}, step,
+                 "stands under a condition that is not known, and may differ between its lanes");
+}
+
+void Executor::exchange(const Step& step, LaneMask lanes) {
+  const bool isUsed = step.results[0] != kVoidSlot || step.results[1] != kVoidSlot;
+  const bool isDoubtful = (warp().doubtful & lanes) != 0;
+  std::array<LaneValues, 3> operands;
+  for (std::size_t at = 0; isUsed && at < operands.size(); ++at)
+    operands[at] = read(step.sources[at + 1]);
+  // A ballot often becomes the mask of a later operation, which must be exact.
+  for (const std::uint32_t lane :
+       EachLane{step.exchange == ExchangeKind::Ballot && !isDoubtful ? lanes : 0}) {
+    operands[0][lane] = narrow(operands[0][lane]);
+    if (pause_) return;
+  }
+  if (step.exchange == ExchangeKind::Elect)
+    session_.assumptions.insert("`elect.sync` picks the lowest lane.");
+  std::array<LaneValues, 2> results;
+  const bool hasMasks = forEachGroup(step, lanes, 1, [&](gpu::Lanes who, const Numbers& numbers) {
+    const LaneMask mask = word(numbers[0]);
+    const LaneMask members = mask & path_.machine.live(who.warp);
+    if (isUsed) {
+      const Value common = guess_ == nullptr ? terms_.fresh(Range::ofType(32, true)) : kUnknown;
+      computeExchange(terms_, step, {who.mask, members | who.mask, isDoubtful, operands, common},
+                      results);
+    }
+    if (guess_ != nullptr) return requireConvergence(step, who.mask, members);
+    path_.machine.syncWarp(who, step.site, mask, Orders::Execution,
+                           1 + static_cast<std::uint64_t>(step.exchange));
+  });
+  if (pause_) return;
+  if (!hasMasks) {
+    // It orders no memory, so the accesses can still be checked.
+    leaveUndecided({Property::Convergent, Property::DeadlockFree}, step,
+                   "has a mask that depends on data");
+    return forgetResults(step, lanes);
+  }
+  for (std::size_t at = 0; at < results.size(); ++at) write(step.results[at], lanes, results[at]);
+}
+
+void Executor::barrier(const Step& step, LaneMask lanes) {
+  gpu::BarrierOperation operation{.kind = step.barrier, .aligned = step.traits.aligned};
+  for (const std::uint32_t lane :
+       EachLane{step.barrier == gpu::BarrierOperation::Kind::Reduce ? lanes : 0}) {
+    const Value predicate = decide(read(step.sources[2], lane));
+    if (!predicate.isKnown() || (warp().doubtful & laneBit(lane)) != 0) {
+      operation.unknownLanes |= laneBit(lane);
+    } else if ((predicate.offset & 1) != 0) {
+      operation.trueLanes |= laneBit(lane);
+    }
+  }
+  const bool isKnown = forEachGroup(step, lanes, 2, [&](gpu::Lanes who, const Numbers& numbers) {
+    operation.barrier = word(numbers[0]);
+    if (step.traits.counted) operation.count = word(numbers[1]);
+    path_.machine.barrier(who, step.site, operation);
+  });
+  if (!isKnown && !pause_) abandon(step, kUnknownOperand);
+  if (pause_) return;
+  if (step.barrier == gpu::BarrierOperation::Kind::Reduce) {
+    // All warps of one use share one count. Once a warp has read it, the next use gets its own.
+    const auto [count, isNew] = path_.openReductions.try_emplace(operation.barrier);
+    if (isNew) count->second = terms_.fresh({0, gpu::kMaxThreadsPerCta});
+    warp().reducedCount = count->second;
+  }
+  if (step.traits.counted || !step.traits.aligned) return;
+  warp().unpublished &= ~lanes;
+  // The lanes of a warp can come in several groups. The first one counts.
+  const auto isAlreadyHere = [&](const Strand& other) { return other.pc == path_.pc() + 1; };
+  if (std::ranges::none_of(warp().strands, isAlreadyHere)) ++warp().barriers;
+  path_.lastBarrier = step.site;
+  checkBypass();
+}
+
+void Executor::readReduction(const Step& step, LaneMask lanes) {
+  using enum Operation::Code;
+  const auto [threads, trueCount, unknownCount] = path_.machine.reduction(path_.currentWarp);
+  std::erase_if(path_.openReductions,
+                [&](const auto& use) { return use.second == warp().reducedCount; });
+  const Value count = unknownCount == 0 ? Value{trueCount} : warp().reducedCount.plus(trueCount);
+  Value result = count;
+  if (step.operation.code == Or) result = terms_.nonPositive(opposite(terms_, count));
+  if (step.operation.code == And) result = terms_.nonPositive(terms_.sum({threads}, count, -1));
+  write(step.results[0], lanes, result);
+}
+
+void Executor::useMbarrier(const Step& step, gpu::Lanes who, const Numbers& operands) {
+  gpu::Machine& machine = path_.machine;
+  const std::optional<std::int64_t> place = sharedAddress(step, operands[0]);
+  if (session_.program.setup.buffers.empty()) return abandon(step, "names no shared variable");
+  // Compilers pass a shared address as it is to the few instructions that take no state space.
+  const std::uint32_t address = word(place.value_or(operands[0]));
+  if (session_.program.reachesOtherCtas && address >= kRemoteOffset) {
+    return abandon(step, "reaches another CTA of the cluster, and only one CTA is run");
+  }
+  const gpu::Location at{0, address};
+  switch (step.action) {
+    case Action::Init:
+      if (const gpu::BufferId id = bufferNear(address); id == session_.program.dynamicBuffer) {
+        const std::int64_t end = std::int64_t{address} + gpu::kMbarrierBytes;
+        session_.dynamicBytesUsed =
+            std::max(session_.dynamicBytesUsed, end - session_.program.setup.buffers[id].base);
+      }
+      path_.memory.forget(address, std::int64_t{address} + gpu::kMbarrierBytes);
+      return machine.initMbarrier(who, step.site, address, word(operands[1]));
+    case Action::Invalidate: return machine.invalidateMbarrier(who, step.site, address);
+    case Action::ArriveAfterCopies:
+      return machine.arriveAfterCopies(who, step.site, address, step.traits.counted);
+    case Action::ExpectBytes:
+      return machine.changeBytes(who, step.site, at, extend(operands[1], 32, true));
+    case Action::BulkCopy: return copyBulk(step, who, operands);
+    case Action::Arrive: {
+      const gpu::Arrival arrival{word(operands[1]), word(operands[2]), ordersOf(step),
+                                 step.traits.drops, step.traits.mustNotComplete};
+      const Value token{machine.arrive(who, step.site, at, arrival)};
+      for (const Slot slot : step.results) write(slot, who.mask, token);
+      return;
+    }
+    default: break;
+  }
+  if (step.traits.retried) {
+    machine.waitPhase(who, step.site, address, word(operands[1]) & 1U, ordersOf(step));
+  } else {
+    session_.assumptions.insert(
+        "A wait that is tried only once lets a thread skip only a later wait for the same phase.");
+  }
+  write(step.results[0], who.mask, Value{step.traits.retried ? 1 : 0});
+}
+
+}  // namespace causalcheck::ptx
