@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <map>
 
 #include "causalcheck/diag/rules/input.h"
@@ -75,13 +76,30 @@ std::optional<Signature> signatureOf(const Op& op) {
   }
 }
 
-/// Checks a constant's value, and says whether it is 1 or more.
-bool readConstant(json::Value value) {
-  if (value.isNumber()) return value.real() >= 1;
+/// A larger constant wraps when it takes this type, perhaps to 0 or less.
+std::uint64_t largestOf(std::optional<Type> type) {
+  switch (type.value_or(Type::U64)) {
+    case Type::I8: return std::numeric_limits<std::int8_t>::max();
+    case Type::I16: return std::numeric_limits<std::int16_t>::max();
+    case Type::I32: return std::numeric_limits<std::int32_t>::max();
+    case Type::I64: return std::numeric_limits<std::int64_t>::max();
+    case Type::U8: return std::numeric_limits<std::uint8_t>::max();
+    case Type::U16: return std::numeric_limits<std::uint16_t>::max();
+    case Type::U32: return std::numeric_limits<std::uint32_t>::max();
+    default: return std::numeric_limits<std::uint64_t>::max();
+  }
+}
+
+/// Checks a constant's value, and says whether it lies between 1 and `largest`.
+bool readConstant(json::Value value, std::uint64_t largest) {
+  if (value.isNumber()) {
+    if (const auto number = parseUnsigned(value.raw())) return *number >= 1 && *number <= largest;
+    return value.real() >= 1 && value.real() < static_cast<double>(largest) + 1;
+  }
   if (value.isBool()) return value.boolean();
   if (value.isString()) {
     const std::string_view text = value.string();
-    if (const auto number = parseUnsigned(text)) return *number >= 1;
+    if (const auto number = parseUnsigned(text)) return *number >= 1 && *number <= largest;
     if (parseSigned(text) || text == "inf" || text == "-inf" || text == "nan") return false;
   }
   value.failExpecting(R"(a number, a boolean, "inf", "-inf" or "nan")");
@@ -149,12 +167,12 @@ class KernelLoader {
     if (*kind == OpKind::Range) {
       kernel_.details[id].axis = object.required("axis").integer<std::uint32_t>();
     }
+    if (const auto type = object.optional("type")) op.type = type->word(types_);
     if (*kind == OpKind::Const) {
       const json::Value constant = object.required("value");
-      op.atLeastOne = readConstant(constant);
+      op.atLeastOne = readConstant(constant, largestOf(op.type));
       kernel_.details[id].value = constant.raw();
     }
-    if (const auto type = object.optional("type")) op.type = type->word(types_);
     op.canTrap = op.isComputation() && object.flag("can_trap");
     readOperands(object, op);
   }
