@@ -79,7 +79,7 @@ struct Op {
   Form form = Form::Plain;
   std::optional<Type> type;
   bool canTrap = false;
-  /// A constant of 1 or more: a loop with this count is sure to run.
+  /// A constant of 1 or more that fits its type: a loop with this count is sure to run.
   bool atLeastOne = false;
   std::uint32_t firstOperand = 0;
   std::uint32_t operandCount = 0;
@@ -119,6 +119,9 @@ struct Proposal {
     std::optional<OpId> op;
   };
   std::vector<Entry> entries;
+  /// The order of `ops` in a kernel after a pass, if `entries` is that kernel's own schedule.
+  /// Either may be what runs, so both are judged. Empty, or each op once.
+  std::vector<Entry> listed;
   /// The first op that a pass changed rather than moved, with the place of its new text.
   std::optional<Entry> rewritten;
 };

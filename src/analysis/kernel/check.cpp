@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "causalcheck/analysis/kernel/judge.h"
 #include "causalcheck/analysis/kernel/well_formed.h"
@@ -44,8 +45,8 @@ class Mismatch {
   std::uint64_t count_ = 0;
 };
 
-/// The proposal's ops, which are an order if no findings are added.
-Order resolveProposal(const Kernel& kernel, const Proposal& proposal,
+/// The ops of `entries`, which are an order if no findings are added.
+Order resolveProposal(const Kernel& kernel, std::span<const Proposal::Entry> entries,
                       std::vector<Finding>& findings) {
   Mismatch unknown("the schedule has {}, which the kernel does not");
   Mismatch repeated("the schedule repeats {}");
@@ -53,7 +54,7 @@ Order resolveProposal(const Kernel& kernel, const Proposal& proposal,
   Order order;
   order.reserve(kernel.ops.size());
   IdVector<OpId, bool> seen(kernel.ops.size());
-  for (const Proposal::Entry& entry : proposal.entries) {
+  for (const Proposal::Entry& entry : entries) {
     if (!entry.op) {
       unknown.add(entry.name, entry.span);
     } else if (seen[*entry.op]) {
@@ -70,12 +71,29 @@ Order resolveProposal(const Kernel& kernel, const Proposal& proposal,
   return order;
 }
 
+/// Adds the faults in the order of `proposal.listed` that `findings` does not have yet.
+void judgeListedOrder(const Kernel& kernel, const Scopes& scopes, const Proposal& proposal,
+                      std::vector<Finding>& findings) {
+  const Order order = resolveProposal(kernel, proposal.listed, findings);
+  std::set<std::pair<std::string_view, std::vector<std::string>>> told;
+  for (const Finding& finding : findings) told.emplace(finding.rule->id, finding.subjects);
+  for (Finding& finding : judge(kernel, scopes, order, RuleSet::Safe, proposal.listed)) {
+    if (told.contains({finding.rule->id, finding.subjects})) continue;
+    finding.notes.push_back(
+        {proposal.listed.front().span,
+         "this is the order of these `ops`, not of the `schedule` beside them"});
+    findings.push_back(std::move(finding));
+  }
+}
+
 void stateModel(DesignReport& report) {
   report.assume("Params are distinct memory, unless `may_alias` groups them.");
   report.assume("Computations touch no memory, and do not trap unless they have `can_trap`.");
   report.assume("Different FIFOs are independent, unless `ordered_fifos` groups them.");
   report.assume("Any two accesses to one target may touch the same element.");
-  report.assume("The kernel as written has no data race.");
+  report.assume("The kernel as written has no data race, and a FIFO orders only its own values.");
+  report.assume("All threads of a work group reach the same barriers.");
+  report.assume("A launch that faults or traps has no result to keep.");
 }
 
 void checkProposal(const Kernel& kernel, const Proposal& proposal,
@@ -83,7 +101,7 @@ void checkProposal(const Kernel& kernel, const Proposal& proposal,
   report.markChecked(Property::ScheduleLegal);
   stateModel(report);
   std::vector<Finding> mismatches;
-  const Order order = resolveProposal(kernel, proposal, mismatches);
+  const Order order = resolveProposal(kernel, proposal.entries, mismatches);
   if (!mismatches.empty()) {
     report.addAll(std::move(mismatches));
   } else if (proposal.rewritten) {
@@ -96,7 +114,9 @@ void checkProposal(const Kernel& kernel, const Proposal& proposal,
                          "the kernel is not well-formed, so it has no meaning to keep",
                          kernel.span);
   } else {
-    report.addAll(judge(kernel, *scopes, order, rules, proposal.entries));
+    std::vector<Finding> findings = judge(kernel, *scopes, order, rules, proposal.entries);
+    if (!proposal.listed.empty()) judgeListedOrder(kernel, *scopes, proposal, findings);
+    report.addAll(std::move(findings));
   }
 }
 

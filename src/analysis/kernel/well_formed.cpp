@@ -100,6 +100,8 @@ class FormChecker {
     const Form form = kernel_->ops[target].form;
     if (form == Form::ReadOnlyParam || form == Form::ScalarParam) {
       report(kKernelReadOnlyStore, store, target, "{0} writes to {1}, which is read-only");
+      // Orders are judged on the promise that such a param never changes.
+      scopes_.reset();
     }
   }
 

@@ -96,7 +96,9 @@ class ProposalLoader {
     compareWith(loadKernel(document), written);
     const auto schedule = document.root().find("schedule");
     if (written.rewritten || !schedule) return written;
-    return fromIds(*schedule);
+    Proposal scheduled = fromIds(*schedule);
+    scheduled.listed = std::move(written.entries);
+    return scheduled;
   }
 
   /// Finds the first op that the pass changed, and takes over the facts that `after` states.

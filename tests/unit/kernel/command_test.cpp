@@ -76,6 +76,34 @@ TEST_CASE("--schedule takes the kernel after a pass") {
   CHECK(contains(lost.out, "leaves out `x`"));
 }
 
+TEST_CASE("a schedule left in the kernel after a pass does not hide the order of its ops") {
+  const auto withSchedule = [](std::string text, const std::string& ids) {
+    return text.insert(1, R"("schedule": [)" + ids + "],");
+  };
+  const std::string asWritten = R"("a","o","c","fill","x","y","l","put","e")";
+  const std::string fillLast = R"("a","o","c","x","y","l","put","e","fill")";
+  const std::string sunk = kernelOf({kTop, kLoad, kRest, ",", kFill.substr(0, kFill.size() - 1)});
+  const auto stale = checkAgainst(withSchedule(sunk, asWritten));
+  CHECK(stale.status == 1);
+  CHECK(contains(stale.out, "kernel-memory-hazard"));
+  CHECK(contains(stale.out, "the order of these `ops`"));
+
+  const auto agreeing = checkAgainst(withSchedule(sunk, fillLast));
+  CHECK(agreeing.status == 1);
+  CHECK(!contains(agreeing.out, "the order of these `ops`"));
+  CHECK(checkAgainst(withSchedule(written(), fillLast)).status == 1);
+  CHECK(checkAgainst(withSchedule(kernelOf({kTop, kLoad, kFill, kRest}), asWritten)).status == 0);
+}
+
+TEST_CASE("no order is called legal for a kernel that writes a read-only param") {
+  const auto run = test::runCausalcheck(
+      {"check", "-", "--format", "json"},
+      replaced(written(), "global_mut", "global")
+          .insert(1, R"("schedule": ["a","o","c","fill","x","y","l","put","e"],)"));
+  CHECK(run.status == 1);
+  CHECK(contains(run.out, R"("schedule-legal": "undecided")"));
+}
+
 TEST_CASE("facts that only the kernel after a pass states count too") {
   const auto run = checkAgainst(
       kernelOf({kTop, kLoad, kFill, kRest}).insert(1, R"("may_alias": [["a", "o"]],)"));
