@@ -32,6 +32,8 @@ class Channels {
   }
   /// A group that both targets belong to, or null.
   const TargetGroup* sharedGroup(OpId target, OpId other) const;
+  /// True if barriers order the accesses to `target`.
+  bool othersMayWrite(OpId target) const;
 
   /// Calls `visit(channel, exclusive)` for each group of the target of `access`.
   template <class Visit>
@@ -66,7 +68,6 @@ class Channels {
   bool changesTarget(OpId access) const {
     return kernel_->ops[access].kind == OpKind::Store || kernel_->usesFifo(access);
   }
-  bool othersMayWrite(OpId target) const;
 
   const Kernel* kernel_;
   /// From each target to the channels of its groups, if the kernel has any.

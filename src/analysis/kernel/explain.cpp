@@ -51,9 +51,7 @@ class Narrator {
                                                 : "the order of these FIFOs matters"});
     }
     if (finding.certainty == Certainty::Possible) {
-      const OpId op = violation_.crosser.value_or(violation_.later);
-      finding.assumptions.push_back(
-          fmt::format("The {} can fault in the cases that its guard used to exclude.", named(op)));
+      finding.assumptions.push_back(guess());
     }
   }
 
@@ -104,6 +102,20 @@ class Narrator {
   const Scope& scope() const { return trial_->scopes[scopeId()]; }
   bool left() const { return trial_->scopes.holds(scopeId(), crosser()); }
 
+  /// What has to be true for a possible fault to happen.
+  std::string guess() const {
+    const OpId op = violation_.crosser.value_or(violation_.later);
+    if (violation_.breach == Breach::RacyLoad) {
+      return fmt::format(
+          "The last iteration skips the barrier, and another thread then writes `{}`.",
+          targetName(op));
+    }
+    if (violation_.breach == Breach::DivergentWmma) {
+      return fmt::format("The threads of some warp disagree at {}.", named(scope().opener));
+    }
+    return fmt::format("The {} can fault in the cases that its guard used to exclude.", named(op));
+  }
+
   /// What an op does, as far as orders care.
   std::string deed(OpId op) const {
     const bool fifo = kernel_->usesFifo(op);
@@ -118,8 +130,10 @@ class Narrator {
       case OpKind::If: return "opens a scope";
       case OpKind::EndLoop:
       case OpKind::EndIf: return "ends " + named(trial_->scopes[trial_->scopes.of(op)].opener);
-      default: return kernel_->ops[op].canTrap ? "can trap" : "gives a value";
+      default: break;
     }
+    if (violation_.breach == Breach::DivergentWmma) return "needs every thread of its warp";
+    return kernel_->ops[op].canTrap ? "can trap" : "gives a value";
   }
 
   std::string crossingHarm() const {
@@ -141,6 +155,10 @@ class Narrator {
             "where {} {}{}, so it may read another value", named(third()), deed(third()),
             declaredGroup() != nullptr ? fmt::format(", which may alias `{}`", targetName(op))
                                        : "");
+      case Breach::RacyLoad:
+        return fmt::format("which may skip {}, so it may race with a later write to `{}`",
+                           named(third()), targetName(op));
+      case Breach::DivergentWmma: return "where only some threads of its warp may reach it";
       default:
         return fmt::format("{}so it may {} where it did not run before",
                            is(scope().opener, OpKind::Loop) ? "which may run zero times, " : "",
@@ -268,16 +286,16 @@ class Narrator {
 
 const Rule& ruleOf(Breach breach) {
   static constexpr std::array kRules{
-      &kKernelNesting,     &kKernelUseBeforeDef, &kKernelOutOfScope,    &kKernelMemoryHazard,
-      &kKernelEffectMoved, &kKernelStorageMoved, &kKernelFenceCrossed,  &kKernelStaleLoad,
-      &kKernelAliasHazard, &kKernelFifoOrder,    &kKernelUnguardedLoad, &kKernelUnguardedTrap,
-      &kKernelRangeOrder,  &kKernelZyxPolicy};
+      &kKernelNesting,     &kKernelUseBeforeDef,  &kKernelOutOfScope,    &kKernelMemoryHazard,
+      &kKernelEffectMoved, &kKernelStorageMoved,  &kKernelFenceCrossed,  &kKernelStaleLoad,
+      &kKernelAliasHazard, &kKernelFifoOrder,     &kKernelUnguardedLoad, &kKernelUnguardedTrap,
+      &kKernelRacyLoad,    &kKernelDivergentWmma, &kKernelRangeOrder,    &kKernelZyxPolicy};
   static_assert(kRules.size() == static_cast<std::size_t>(Breach::Policy) + 1);
   return *kRules[static_cast<std::size_t>(breach)];
 }
 
 Certainty certaintyOf(const Trial& trial, const Violation& violation) {
-  if (violation.breach == Breach::UnguardedLoad || violation.breach == Breach::UnguardedTrap) {
+  if (violation.breach >= Breach::UnguardedLoad && violation.breach < Breach::RangeOrder) {
     return Certainty::Possible;
   }
   const bool needsFact = Narrator(trial, violation).declaredGroup() != nullptr;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/kernel/lockstep.h"
+
 namespace causalcheck::kernel {
 namespace {
 
@@ -152,6 +154,22 @@ class CrossingSearch {
     } else if (code.canTrap) {
       checkGuarded(Breach::UnguardedTrap, op, was, is);
     }
+    if (!scopes_->encloses(is, was)) checkOtherThreads(op, is);
+  }
+
+  /// For an op that entered a scope, and is now in `is`.
+  void checkOtherThreads(OpId op, ScopeId is) {
+    const Kernel& kernel = trial_->kernel;
+    if (!lockstep_) lockstep_.emplace(kernel, *scopes_);
+    if (kernel.ops[op].kind == OpKind::Wmma && lockstep_->isUsed(op)) {
+      const ScopeId divergent = lockstep_->divergentScope(is);
+      if (!scopes_->holds(divergent, op)) cross(Breach::DivergentWmma, op, divergent);
+    } else if (kernel.ops[op].kind == OpKind::Load &&
+               trial_->channels.othersMayWrite(kernel.targetOf(op))) {
+      // The load passes no barrier in the text, but may now run again after the last one.
+      const ScopeId loop = lockstep_->skippingLoop(is);
+      if (!scopes_->holds(loop, op)) cross(Breach::RacyLoad, op, loop, lockstep_->barrierIn(loop));
+    }
   }
 
   void checkFresh(OpId load, ScopeId was, ScopeId is) {
@@ -171,6 +189,7 @@ class CrossingSearch {
   const Scopes* scopes_;
   std::vector<Violation>* found_;
   LoopWriters writers_;
+  std::optional<Lockstep> lockstep_;
   IdVector<OpId, ScopeId> placedIn_;
 };
 

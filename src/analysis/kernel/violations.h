@@ -24,6 +24,8 @@ enum class Breach : std::uint8_t {
   // These may break the program.
   UnguardedLoad,
   UnguardedTrap,
+  RacyLoad,
+  DivergentWmma,
   // These only depart from zyx's rules.
   RangeOrder,
   Policy,

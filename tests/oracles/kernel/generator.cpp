@@ -137,7 +137,7 @@ class RandomKernel {
     } else if (roll < 14 && shape_.strayRanges) {
       addRange();
     } else {
-      const std::vector<std::string_view> names{"unary", "binary", "binary", "mad", "stack"};
+      const std::vector<std::string_view> names{"unary", "binary", "binary", "wmma", "stack"};
       const std::vector<std::size_t> counts{1, 2, 2, 3, below(6)};
       const std::size_t pick = below(names.size());
       std::vector<std::size_t> args(counts[pick]);

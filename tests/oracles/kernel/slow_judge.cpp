@@ -97,6 +97,31 @@ class SlowJudge {
     });
   }
 
+  bool alwaysRuns(OpId scope) const {
+    return is(scope, OpKind::Loop) && op(kernel_->operandsOf(scope)[0]).atLeastOne;
+  }
+
+  bool maySkipBarriers(OpId loop) {
+    bool some = false;
+    for (const OpId each : written_) {
+      if (!is(each, OpKind::Barrier) || !has(before_[each], loop)) continue;
+      const auto passed = [&](OpId scope) { return scope <= loop || alwaysRuns(scope); };
+      if (std::ranges::all_of(before_[each], passed)) return false;
+      some = true;
+    }
+    return some;
+  }
+
+  bool isUsed(OpId value) const { return has(kernel_->operands, value); }
+
+  bool varies(OpId value) const {
+    const Form form = op(value).form;
+    if (form == Form::WarpRange) return false;
+    return is(value, OpKind::Asm) || form == Form::LocalRange || form == Form::RegisterStorage ||
+           form == Form::CircularStorage ||
+           std::ranges::any_of(kernel_->operandsOf(value), [&](OpId each) { return varies(each); });
+  }
+
   void judgeScopes(OpId each) {
     for (const OpId operand : kernel_->operandsOf(each)) {
       std::vector<OpId> needed = after_[operand];
@@ -109,14 +134,16 @@ class SlowJudge {
       const bool wasIn = has(before_[each], scope);
       if (wasIn == has(after_[each], scope)) continue;
       const bool loop = is(scope, OpKind::Loop);
-      const bool leftGuard = wasIn && (!loop || !op(kernel_->operandsOf(scope)[0]).atLeastOne);
+      const bool leftGuard = wasIn && !alwaysRuns(scope);
       flag(is(each, OpKind::Store) || is(each, OpKind::Barrier) || is(each, OpKind::Asm) ||
                kernel_->usesFifo(each),
            "effect-moved");
       flag(loop && is(each, OpKind::Storage) && op(each).form != Form::LocalStorage,
            "storage-moved");
       flag(leftGuard && op(each).canTrap, "unguarded-trap");
+      flag(!wasIn && is(each, OpKind::Wmma) && isUsed(each) && varies(scope), "divergent-wmma");
       if (!is(each, OpKind::Load)) continue;
+      flag(!wasIn && loop && barrierOrders(each) && maySkipBarriers(scope), "racy-load");
       flag(loop && mayChange(scope, kernel_->targetOf(each)), "stale-load");
       flag(leftGuard, "unguarded-load");
     }

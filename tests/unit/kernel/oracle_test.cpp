@@ -75,7 +75,7 @@ TEST_CASE("the judge agrees with a look at every pair of ops") {
     }
   }
   CAPTURE(fired);
-  CHECK(fired.size() == 12);
+  CHECK(fired.size() == 14);
 }
 
 TEST_CASE("no order that is called legal changes what the kernel does") {

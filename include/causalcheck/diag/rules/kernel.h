@@ -257,6 +257,30 @@ inline constexpr Rule kKernelUnguardedTrap{
     .help = "Keep the op behind its guard.",
 };
 
+inline constexpr Rule kKernelRacyLoad{
+    .id = "kernel-racy-load",
+    .severity = Severity::Warning,
+    .property = Property::ScheduleLegal,
+    .summary = "A schedule moves a load of shared memory into a loop that may skip its barrier.",
+    .explanation =
+        "The barrier kept the load apart from the writes that follow the loop. The load now runs "
+        "in every iteration, so it may run after the last barrier and meet those writes of other "
+        "threads. The schedule is undecided.",
+    .help = "Keep the load outside the loop.",
+};
+
+inline constexpr Rule kKernelDivergentWmma{
+    .id = "kernel-divergent-wmma",
+    .severity = Severity::Warning,
+    .property = Property::ScheduleLegal,
+    .summary = "A schedule moves a `wmma` into a scope that part of a warp may skip.",
+    .explanation =
+        "Each thread of a warp holds a part of the matrices, so all of them have to run the "
+        "`wmma` together. It entered an if or a loop whose condition or count depends on the "
+        "thread, so the schedule is undecided.",
+    .help = "Keep the `wmma` outside that scope.",
+};
+
 inline constexpr Rule kKernelPrecedenceCycle{
     .id = "kernel-precedence-cycle",
     .severity = Severity::Error,
@@ -318,9 +342,9 @@ inline constexpr std::array kKernelRules{
     &kKernelUseBeforeDef,    &kKernelOutOfScope,       &kKernelMemoryHazard,
     &kKernelEffectMoved,     &kKernelStorageMoved,     &kKernelFenceCrossed,
     &kKernelStaleLoad,       &kKernelAliasHazard,      &kKernelFifoOrder,
-    &kKernelUnguardedLoad,   &kKernelUnguardedTrap,    &kKernelPrecedenceCycle,
-    &kKernelRangeOrder,      &kKernelZyxPolicy,        &kKernelZyxPriority,
-    &kKernelZyxUnsafe,
+    &kKernelUnguardedLoad,   &kKernelUnguardedTrap,    &kKernelRacyLoad,
+    &kKernelDivergentWmma,   &kKernelPrecedenceCycle,  &kKernelRangeOrder,
+    &kKernelZyxPolicy,       &kKernelZyxPriority,      &kKernelZyxUnsafe,
 };
 
 }  // namespace causalcheck
