@@ -1,6 +1,7 @@
 #include "causalcheck/causal/access_history.h"
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <tuple>
 #include <vector>
@@ -42,6 +43,12 @@ class AccessHistory::Store {
 
   void expect(std::uint32_t buffer, std::span<const ByteRange> ranges) {
     if (auto tree = RangeTree::ifCheaper(ranges)) trees_.emplace(buffer, std::move(*tree));
+  }
+
+  void forget(std::uint32_t buffer) {
+    trees_.erase(buffer);
+    if (buffer >= buffers_.size()) return;
+    for (Runs& runs = buffers_[buffer]; !runs.empty();) eraseRun(runs, runs.begin());
   }
 
   AfterRace afterRace() const { return afterRace_; }
@@ -116,7 +123,7 @@ class AccessHistory::Store {
   }
 
   AfterRace afterRace_;
-  std::vector<Runs> buffers_;
+  std::deque<Runs> buffers_;
   /// The buffers that are kept as a tree instead.
   std::map<std::uint32_t, RangeTree> trees_;
   /// A direct-mapped cache of runs, so that an access which fits a run exactly needs no search.
@@ -145,6 +152,8 @@ std::span<const Access> AccessHistory::record(std::uint32_t buffer, const Access
 void AccessHistory::expect(std::uint32_t buffer, std::span<const ByteRange> ranges) {
   store_->expect(buffer, ranges);
 }
+
+void AccessHistory::forget(std::uint32_t buffer) { store_->forget(buffer); }
 
 void AccessHistory::clear() { store_ = std::make_unique<Store>(store_->afterRace()); }
 

@@ -1,6 +1,7 @@
 #include "causal/access_set.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 namespace causalcheck::causal {
@@ -9,6 +10,9 @@ namespace {
 constexpr Agent kLanes = 32;
 
 bool writes(const Access& access) { return access.kind == AccessKind::Write; }
+
+/// Of the kinds Read and Write, as indices, the first that conflicts with the access.
+std::size_t firstConflictingKind(const Access& access) { return writes(access) ? 0 : 1; }
 
 bool arePeers(const Access& a, const Access& b) {
   return a.peers != 0 && a.peers == b.peers && a.bytes == b.bytes;
@@ -32,11 +36,71 @@ std::uint32_t lanesWhere(Stamp first, std::uint32_t lanes, Predicate holds) {
 
 }  // namespace
 
+/// Both arrays are indexed by `AccessKind`.
+struct AccessSet::Settled {
+  std::array<AccessSet, 2> sets;
+  std::array<Stamp, 2> knownBy;
+};
+
+AccessSet::AccessSet() = default;
+AccessSet::AccessSet(const AccessSet& other)  // NOLINT(misc-no-recursion): settled sets have none
+    : entries_(other.entries_),
+      writeCount_(other.writeCount_),
+      compactAt_(other.compactAt_),
+      settled_(other.settled_ ? std::make_unique<Settled>(*other.settled_) : nullptr) {}
+AccessSet::AccessSet(AccessSet&& other) noexcept = default;
+AccessSet::~AccessSet() = default;
+
 void AccessSet::check(const Visit& visit, Overlap overlap) {
+  constexpr std::size_t kWorthSettling = 8;
+  const std::size_t racesBefore = visit.races.size();
+  checkEach(visit, overlap);
+  if (settled_) checkSettled(visit, overlap);
+  const bool knowsAll = visit.races.size() == racesBefore && visit.access.peers == 0;
+  if (knowsAll && visit.view.source && conflicting(visit.access).size() > kWorthSettling) {
+    settle(visit, *visit.view.source);
+  }
+}
+
+std::span<AccessSet::Entry> AccessSet::conflicting(const Access& access) {
+  return std::span(entries_).first(writes(access) ? entries_.size() : writeCount_);
+}
+
+void AccessSet::checkSettled(const Visit& visit, Overlap overlap) {
+  const Access& access = visit.access;
+  const bool replacesAll =
+      overlap == Overlap::Whole && standsInFor(access, {.kind = AccessKind::Write});
+  for (std::size_t kind = firstConflictingKind(access); kind < 2; ++kind) {
+    AccessSet& set = settled_->sets.at(kind);
+    Stamp& knownBy = settled_->knownBy.at(kind);
+    if (set.entries_.empty() || (!replacesAll && visit.view.knows(knownBy))) continue;
+    const std::size_t racesBefore = visit.races.size();
+    set.checkEach(visit, overlap);
+    if (visit.races.size() == racesBefore && access.peers == 0) {
+      knownBy = visit.view.source.value_or(knownBy);
+    }
+  }
+  if (std::ranges::all_of(settled_->sets, &AccessSet::empty)) settled_.reset();
+}
+
+void AccessSet::settle(const Visit& visit, Stamp source) {
+  if (!settled_) settled_ = std::make_unique<Settled>();
+  for (Entry& entry : conflicting(visit.access)) {
+    if (entry.lanes != 1 || entry.access.stamp == visit.access.stamp) continue;
+    const auto kind = static_cast<std::size_t>(entry.access.kind);
+    AccessSet& set = settled_->sets.at(kind);
+    set.entries_.push_back(entry);
+    set.writeCount_ += writes(entry.access) ? 1U : 0U;
+    settled_->knownBy.at(kind) = source;
+    entry.lanes = 0;
+  }
+  dropEmptyEntries();
+}
+
+void AccessSet::checkEach(const Visit& visit, Overlap overlap) {
   const bool mayDrop = overlap == Overlap::Whole;
-  const std::size_t conflicting = writes(visit.access) ? entries_.size() : writeCount_;
   bool emptied = false;
-  for (Entry& entry : std::span(entries_).first(conflicting)) {
+  for (Entry& entry : conflicting(visit.access)) {
     if (arePeers(entry.access, visit.access)) continue;
     const std::uint32_t racing = lanesWhere(entry.access.stamp, entry.lanes,
                                             [&](Stamp stamp) { return !visit.view.knows(stamp); });

@@ -49,6 +49,9 @@ struct Viewpoint {
   std::optional<Agent> self;
   /// Answers for the agents past the end of `clock`, where a dense clock would be too wide.
   const std::function<bool(Stamp)>* beyond = nullptr;
+  /// Optional: a step that knows every recorded access that this viewpoint knows, other than those
+  /// with the new access's stamp. Whoever knows that step is then spared the same questions.
+  std::optional<Stamp> source;
 
   /// Does not ask `beyond`, which may be slow.
   bool knowsAtOnce(Stamp stamp) const {

@@ -54,6 +54,8 @@ class AccessHistory {
   /// with it, the logarithm of that number. No other range may then be recorded.
   void expect(std::uint32_t buffer, std::span<const ByteRange> ranges);
 
+  /// Forgets the accesses to one buffer, and what was expected of it.
+  void forget(std::uint32_t buffer);
   /// Forgets all accesses, as is safe once every agent knows all of them.
   void clear();
 

@@ -82,12 +82,13 @@ class RaceFinder {
  public:
   RaceFinder(Ordering& ordering, const Lifetimes& lifetimes, HazardLog& log)
       : ordering_(ordering), timeline_(ordering.timeline()), log_(log) {
+    places_.reserve(timeline_.buffers.size());
     const auto bufferCount = static_cast<std::uint32_t>(timeline_.buffers.size());
     for (const BufferId id : timeline_.buffers.ids()) {
       const Buffer& buffer = timeline_.buffers[id];
       places_.add(buffer.memory && !lifetimes.isAllocatedByOps(id)
-                      ? Place{bufferCount + buffer.memory->index(), buffer.offset, buffer.size()}
-                      : Place{id.index(), 0, buffer.size()});
+                      ? Place{buffer.offset, buffer.size(), bufferCount + buffer.memory->index()}
+                      : Place{0, buffer.size(), id.index()});
     }
     announceWideRanges(bufferCount + timeline_.memories.size());
   }
@@ -111,11 +112,18 @@ class RaceFinder {
     logRaces(std::move(earlier), id);
   }
 
+  /// Later accesses to a freed buffer are faults of its lifetime, so its history can go.
+  void onFree(BufferId buffer) {
+    const Place& place = places_[buffer];
+    if (place.space == buffer.index() && !place.isAnnounced) history_.forget(place.space);
+  }
+
  private:
   struct Place {
-    std::uint32_t space;
     std::uint64_t offset;
     std::uint64_t size;
+    std::uint32_t space;
+    bool isAnnounced = false;
   };
 
   causal::ByteRange bytesOf(const Access& access) const {
@@ -144,8 +152,9 @@ class RaceFinder {
     if (std::ranges::none_of(grains, &Grain::isFine)) return;
     std::map<std::uint32_t, std::vector<causal::ByteRange>> ranges;
     for (const Access& access : timeline_.accesses) {
-      const std::uint32_t space = places_[access.buffer].space;
-      if (grains[space].isFine()) ranges[space].push_back(bytesOf(access));
+      Place& place = places_[access.buffer];
+      place.isAnnounced = grains[place.space].isFine();
+      if (place.isAnnounced) ranges[place.space].push_back(bytesOf(access));
     }
     for (const auto& [space, all] : ranges) history_.expect(space, all);
   }
@@ -204,6 +213,9 @@ MemoryFaults findMemoryFaults(Ordering& ordering) {
       for (const AccessId access : accesses) {
         if (const auto life = lifetimes.follow(access, view)) {
           races.record(access, *life, ordering.stampOf(event), view);
+        } else if (const Access& change = ordering.timeline().accesses[access];
+                   change.action == Action::Free) {
+          races.onFree(change.buffer);
         }
       }
     }

@@ -4,6 +4,15 @@
 #include <utility>
 
 namespace causalcheck::timeline {
+namespace {
+
+std::vector<AccessId> takeAccesses(std::map<BufferId, std::vector<AccessId>>& pending,
+                                   BufferId buffer) {
+  auto node = pending.extract(buffer);
+  return node ? std::move(node.mapped()) : std::vector<AccessId>();
+}
+
+}  // namespace
 
 Occupancy::Occupancy(const Timeline& timeline) : timeline_(&timeline) {
   for (const BufferId id : timeline.buffers.ids()) {
@@ -60,8 +69,10 @@ Lifetimes::Lifetimes(Ordering& ordering, HazardLog& log, UsesBeforeFree& claimed
     anyChange = true;
   }
   if (!anyChange) return;
-  pending_.resize(states_.size());
-  for (const BufferId buffer : states_.ids()) occupancy_.set(buffer, states_[buffer].live);
+  uses_.resize(states_.size());
+  for (const BufferId buffer : states_.ids()) {
+    if (states_[buffer].live) occupancy_.set(buffer, true);
+  }
   for (const Claim& claim : timeline_.claims) {
     if (claim.kind == Claim::Kind::Death) claimedUses_.try_emplace(claim.free);
   }
@@ -80,7 +91,7 @@ std::optional<std::uint32_t> Lifetimes::follow(AccessId id, const causal::Viewpo
     return std::nullopt;
   }
   if (!state.live) {
-    pending_[access.buffer].strays.push_back(id);
+    strays_[access.buffer].push_back(id);
     return std::nullopt;
   }
   if (state.allocation && !isOrdered(*state.allocation, id)) {
@@ -90,7 +101,7 @@ std::optional<std::uint32_t> Lifetimes::follow(AccessId id, const causal::Viewpo
     free(id, view);
     return std::nullopt;
   }
-  if (state.freedByOps) pending_[access.buffer].uses.push_back(id);
+  if (state.freedByOps) uses_[access.buffer].push_back(id);
   return state.life;
 }
 
@@ -113,12 +124,12 @@ void Lifetimes::allocate(AccessId id, const causal::Viewpoint& view) {
   const BufferId buffer = timeline_.accesses[id].buffer;
   State& state = states_[buffer];
   if (state.live) {
-    pending_[buffer].intruders.push_back(id);
+    intruders_[buffer].push_back(id);
     return;
   }
   settleStrays(buffer, id);
   if (timeline_.buffers[buffer].memory) {
-    if (const auto owner = occupancy_.overlapping(buffer)) pending_[*owner].intruders.push_back(id);
+    if (const auto owner = occupancy_.overlapping(buffer)) intruders_[*owner].push_back(id);
   }
   if (state.free && !isOrdered(*state.free, id))
     log_.add(Hazard::Kind::UnsafeReuse, *state.free, id);
@@ -133,14 +144,14 @@ void Lifetimes::allocate(AccessId id, const causal::Viewpoint& view) {
 
 void Lifetimes::free(AccessId id, const causal::Viewpoint& view) {
   const BufferId buffer = timeline_.accesses[id].buffer;
-  std::vector<AccessId> uses = std::exchange(pending_[buffer].uses, {});
+  std::vector<AccessId> uses = std::exchange(uses_[buffer], {});
   for (const AccessId use : uses) {
     if (!isOrdered(use, id)) log_.add(Hazard::Kind::UseAfterFree, use, id);
   }
   if (const auto claimed = claimedUses_.find(id); claimed != claimedUses_.end()) {
     claimed->second = std::move(uses);
   }
-  for (const AccessId intruder : std::exchange(pending_[buffer].intruders, {})) {
+  for (const AccessId intruder : takeAccesses(intruders_, buffer)) {
     log_.add(Hazard::Kind::UnsafeReuse, id, intruder);
   }
   // A race here is with an owner that overlapped this one, which has been reported.
@@ -151,7 +162,7 @@ void Lifetimes::free(AccessId id, const causal::Viewpoint& view) {
 
 void Lifetimes::settleStrays(BufferId buffer, std::optional<AccessId> nextAllocation) {
   const std::optional<AccessId> free = states_[buffer].free;
-  for (const AccessId stray : std::exchange(pending_[buffer].strays, {})) {
+  for (const AccessId stray : takeAccesses(strays_, buffer)) {
     if (nextAllocation &&
         (!free || (isOrdered(*free, stray) && !isOrdered(stray, *nextAllocation)))) {
       log_.add(Hazard::Kind::UseBeforeAllocation, *nextAllocation, stray);
@@ -164,9 +175,9 @@ void Lifetimes::settleStrays(BufferId buffer, std::optional<AccessId> nextAlloca
 }
 
 void Lifetimes::finish() {
-  for (const BufferId buffer : pending_.ids()) {
-    settleStrays(buffer, std::nullopt);
-    for (const AccessId intruder : pending_[buffer].intruders) log_.addNeverFreed(buffer, intruder);
+  while (!strays_.empty()) settleStrays(strays_.begin()->first, std::nullopt);
+  for (const auto& [buffer, intruders] : intruders_) {
+    for (const AccessId intruder : intruders) log_.addNeverFreed(buffer, intruder);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -57,14 +58,7 @@ class Lifetimes {
     std::optional<AccessId> allocation;
     std::optional<AccessId> free;
   };
-  struct Pending {
-    /// Since the allocation.
-    std::vector<AccessId> uses;
-    /// Uses and frees while the buffer is not live. What they are depends on the next allocation.
-    std::vector<AccessId> strays;
-    /// Allocations that took its memory while it was live.
-    std::vector<AccessId> intruders;
-  };
+  using AccessesByBuffer = std::map<BufferId, std::vector<AccessId>>;
 
   bool isOrdered(AccessId before, AccessId after);
   void allocate(AccessId id, const causal::Viewpoint& view);
@@ -77,7 +71,12 @@ class Lifetimes {
   HazardLog& log_;
   UsesBeforeFree& claimedUses_;
   IdVector<BufferId, State> states_;
-  IdVector<BufferId, Pending> pending_;
+  /// Since the allocation.
+  IdVector<BufferId, std::vector<AccessId>> uses_;
+  /// Uses and frees of a buffer that is not live. What they are depends on its next allocation.
+  AccessesByBuffer strays_;
+  /// Allocations that took a buffer's memory while it was live.
+  AccessesByBuffer intruders_;
   Occupancy occupancy_;
   /// Frees as writes and allocations as reads of their bytes of memory.
   causal::AccessHistory handovers_{causal::AccessHistory::AfterRace::Forget};

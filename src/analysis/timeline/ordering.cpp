@@ -104,7 +104,11 @@ std::optional<bool> Ordering::search(Event earlier, Event later, bool direct,
 
 causal::Viewpoint Ordering::viewpointOf(Event event) {
   viewer_ = event;
-  return {.clock = clocks_.clockOf(event), .self = stampOf(event).agent, .beyond = &viewerKnows_};
+  const std::span<const Event> predecessors = precedence_->backward().successors(event);
+  return {.clock = clocks_.clockOf(event),
+          .self = stampOf(event).agent,
+          .beyond = &viewerKnows_,
+          .source = stampOf(predecessors.size() == 1 ? predecessors.front() : event)};
 }
 
 bool Ordering::viewerKnows(causal::Stamp stamp) {

@@ -99,18 +99,20 @@ QueueProgram meshProgram(std::size_t opCount, bool outOfOrder, bool semaphorePer
   return program;
 }
 
-QueueProgram forkJoinProgram(std::size_t opCount) {
+QueueProgram forkJoinProgram(std::size_t opCount, bool gathers) {
   constexpr std::size_t kWidth = 500;
-  QueueProgram program{.outOfOrder = {true}, .buffers = {{kWidth * 64}, {4096}}};
+  QueueProgram program{.outOfOrder = {true}, .buffers = {{kWidth * 64}, {kWidth * 64}}};
   program.semaphores.resize(kWidth + 1);
-  program.ops.push_back({.signals = {{kWidth, 1}}, .writes = {{1, 0, 4096}}});
+  program.ops.push_back({.signals = {{kWidth, 1}}, .writes = {{1, 0, kWidth * 64}}});
   for (std::uint64_t round = 1; program.ops.size() < opCount; ++round) {
-    Step join{.signals = {{kWidth, round + 1}}, .reads = {{0, 0, kWidth * 64}}};
+    const std::size_t output = gathers ? (round + 1) % 2 : 0;
+    Step join{.signals = {{kWidth, round + 1}}};
+    if (!gathers) join.reads.push_back({output, 0, kWidth * 64});
     for (std::size_t slice = 0; slice < kWidth; ++slice) {
       program.ops.push_back({.waits = {{kWidth, round}},
                              .signals = {{slice, round}},
-                             .reads = {{1, 0, 4096}},
-                             .writes = {{0, slice * 64, 64}}});
+                             .reads = {{1 - output, 0, kWidth * 64}},
+                             .writes = {{output, slice * 64, 64}}});
       join.waits[slice] = round;
     }
     program.ops.push_back(std::move(join));
@@ -197,13 +199,43 @@ QueueProgram tangledQueueProgram(unsigned seed, std::size_t opCount) {
   return program;
 }
 
+QueueProgram phasedQueueProgram(unsigned seed) {
+  constexpr std::size_t kSlices = 90;
+  Dice dice(seed);
+  QueueProgram program{.outOfOrder = {true}, .buffers = {{kSlices}}};
+  const auto submit = [&](Step op, const std::vector<std::size_t>& after) {
+    for (const std::size_t source : after) {
+      if (!dice.oneIn(500)) op.waits[source] = 1;
+    }
+    op.signals[program.ops.size()] = 1;
+    program.ops.push_back(std::move(op));
+    return program.ops.size() - 1;
+  };
+  std::vector<std::size_t> phase{submit({}, {})};
+  for (int count = 0; count < 6; ++count) {
+    const std::array joins{submit({}, phase), submit({}, phase)};
+    const bool writes = count % 2 == 0 && !dice.oneIn(5);
+    phase.clear();
+    for (std::size_t slice = dice.below(kSlices / 2); slice < kSlices; slice += writes ? 1 : 2) {
+      const std::uint64_t begin = dice.oneIn(4) ? dice.below(kSlices) : 0;
+      Step op;
+      (writes ? op.writes : op.reads)
+          .push_back({0, writes ? slice : begin, writes ? 1 : kSlices - begin});
+      phase.push_back(submit(std::move(op), {joins.at(dice.oneIn(10) ? 1 : 0)}));
+    }
+  }
+  program.semaphores.resize(program.ops.size());
+  return program;
+}
+
 QueueProgram largeQueueProgram(Workload workload, std::size_t opCount) {
   switch (workload) {
     case Workload::Mesh: return meshProgram(opCount, false, false);
     case Workload::OutOfOrderMesh: return meshProgram(opCount, true, false);
     case Workload::MeshWithSemaphorePerOp: return meshProgram(opCount, false, true);
     case Workload::OutOfOrderMeshWithSemaphorePerOp: return meshProgram(opCount, true, true);
-    case Workload::ForkJoin: return forkJoinProgram(opCount);
+    case Workload::ForkJoin: return forkJoinProgram(opCount, false);
+    case Workload::AllGather: return forkJoinProgram(opCount, true);
     case Workload::GrowingCache: return growingCacheProgram(opCount);
     case Workload::Pool: break;
   }

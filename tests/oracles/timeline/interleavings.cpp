@@ -141,21 +141,12 @@ class Explorer {
     return work;
   }
 
-  bool overlap(const Range& a, const Range& b) const {
-    const auto& first = program_.buffers[a.buffer].offset;
-    const auto& second = program_.buffers[b.buffer].offset;
-    if (a.buffer != b.buffer && (!first || !second)) return false;
-    const std::uint64_t beginA = first.value_or(0) + a.offset;
-    const std::uint64_t beginB = second.value_or(0) + b.offset;
-    return beginA < beginB + b.bytes && beginB < beginA + a.bytes;
-  }
-
   bool shareMemory(std::size_t a, std::size_t b) const {
-    return overlap({a, 0, program_.buffers[a].bytes}, {b, 0, program_.buffers[b].bytes});
+    return program_.overlap({a, 0, program_.buffers[a].bytes}, {b, 0, program_.buffers[b].bytes});
   }
 
   void runTogether(const Op& a, const Op& b) {
-    const auto bytes = [&](const Range& x, const Range& y) { return overlap(x, y); };
+    const auto bytes = [&](const Range& x, const Range& y) { return program_.overlap(x, y); };
     const auto memory = [&](std::size_t x, std::size_t y) { return shareMemory(x, y); };
     result_.races |= anyPair(a.writes, b.writes, bytes) || anyPair(a.writes, b.reads, bytes);
     result_.misusesLifetime |= anyPair(a.allocates, b.allocates, memory) ||

@@ -59,6 +59,15 @@ void writeOp(JsonWriter& json, const QueueProgram& program, const QueueProgram::
 
 }  // namespace
 
+bool QueueProgram::overlap(const Range& a, const Range& b) const {
+  const auto& first = buffers[a.buffer].offset;
+  const auto& second = buffers[b.buffer].offset;
+  if (a.buffer != b.buffer && (!first || !second)) return false;
+  const std::uint64_t beginA = first.value_or(0) + a.offset;
+  const std::uint64_t beginB = second.value_or(0) + b.offset;
+  return beginA < beginB + b.bytes && beginB < beginA + a.bytes;
+}
+
 std::string QueueProgram::json() const {
   std::string out;
   JsonWriter json(out);

@@ -43,6 +43,7 @@ struct QueueProgram {
   std::vector<Buffer> buffers;
   std::vector<Op> ops;
 
+  bool overlap(const Range& a, const Range& b) const;
   std::string json() const;
 };
 

@@ -97,6 +97,36 @@ TEST_CASE("an access gets a report exactly if it races, and every report is a ra
   CHECK(racing > 10000);
 }
 
+TEST_CASE("accesses that a source is known to follow still race with who does not know it") {
+  constexpr Agent kWriters = 20;
+  constexpr Agent kJoiner = kWriters;
+  AccessHistory history;
+  Clock joined;
+  for (Agent writer = 0; writer < kWriters; ++writer) {
+    Access write = accessBy(writer, AccessKind::Write, {0, 4});
+    write.site = writer;
+    write.peers = 1;
+    REQUIRE(history.record(0, write, {.clock = {}}).empty());
+    joined.tick(writer);
+  }
+  const Stamp join = joined.tick(kJoiner);
+  const auto read = [&](Agent reader, const Viewpoint& view) {
+    return history.record(0, accessBy(reader, AccessKind::Read, {0, 4}), view).size();
+  };
+  CHECK(read(30, {.clock = joined.epochs(), .source = join}) == 0);
+  int questions = 0;
+  const std::function<bool(Stamp)> ask = [&](Stamp stamp) {
+    ++questions;
+    return joined.knows(stamp);
+  };
+  CHECK(read(31, {.beyond = &ask}) == 0);
+  CHECK(questions == 1);
+  CHECK(read(32, {.clock = joined.epochs().first(kWriters)}) == 0);
+  CHECK(read(33, {.clock = joined.epochs().first(kWriters - 3)}) == 3);
+  history.forget(0);
+  CHECK(read(34, {}) == 0);
+}
+
 TEST_CASE("a history that forgets after a race still finds the first one") {
   for (unsigned seed = 0; seed < 500; ++seed) {
     const std::vector<Recorded> run = randomRun(seed);

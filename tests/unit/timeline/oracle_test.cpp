@@ -218,6 +218,40 @@ TEST_CASE("the order of larger programs equals their transitive closure") {
   }
 }
 
+bool touchSameBytes(const QueueProgram& program, const QueueProgram::Op& writer,
+                    const QueueProgram::Op& other) {
+  for (const QueueProgram::Range& write : writer.writes) {
+    for (const auto* ranges : {&other.reads, &other.writes}) {
+      for (const QueueProgram::Range& range : *ranges) {
+        if (program.overlap(write, range)) return true;
+      }
+    }
+  }
+  return false;
+}
+
+TEST_CASE("in wide phases of slices, a race is reported exactly if a pair of ops has one") {
+  int racing = 0;
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    const QueueProgram program = test::phasedQueueProgram(seed);
+    const LoadedTimeline loaded(program.json());
+    const Precedence precedence(loaded.design);
+    Ordering ordering(precedence, kWidths.at(seed % kWidths.size()));
+    bool races = false;
+    for (Event later = 0; later < program.ops.size(); ++later) {
+      for (Event earlier = 0; earlier < later && !races; ++earlier) {
+        races = (touchSameBytes(program, program.ops[earlier], program.ops[later]) ||
+                 touchSameBytes(program, program.ops[later], program.ops[earlier])) &&
+                !ordering.reaches(earlier, later);
+      }
+    }
+    CAPTURE(seed);
+    REQUIRE(reports(checkTimeline(ordering), kTimelineRace) == races);
+    racing += races ? 1 : 0;
+  }
+  CHECK((racing > 60 && racing < 240));
+}
+
 TEST_CASE("each large workload is clean, and faulty without one of its waits") {
   for (const auto& [name, workload] : test::kWorkloads) {
     INFO(name);

@@ -51,8 +51,10 @@ class Loader {
       timeline_.machine = value->integer<std::uint8_t>();
     for (const Value queue : top.required("queues").items()) readQueue(queue);
     for (const Value collective : top.items("collectives")) readCollective(collective);
+    timeline_.semaphores.reserve(top.items("semaphores").size());
     for (const Value semaphore : top.items("semaphores")) readSemaphore(semaphore);
     for (const Value memory : top.items("memories")) readMemory(memory);
+    timeline_.buffers.reserve(top.items("buffers").size());
     for (const Value buffer : top.items("buffers")) readBuffer(buffer);
     const auto ops = top.required("ops").items();
     reserve(ops.size());
@@ -65,9 +67,10 @@ class Loader {
   void reserve(std::size_t opCount) {
     ops_.reserve(opCount);
     timeline_.ops.reserve(opCount);
-    timeline_.waits.reserve(opCount);
+    // Room that stays unused is never touched, whereas growing would hold two copies at once.
+    timeline_.waits.reserve(2 * opCount);
     timeline_.signals.reserve(opCount);
-    timeline_.accesses.reserve(2 * opCount);
+    timeline_.accesses.reserve(3 * opCount);
   }
 
   std::optional<ExplicitAxis> optionalAxis(const Object& object, causal::Domain domain) const {
