@@ -1,7 +1,6 @@
 #include "causalcheck/causal/access_history.h"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <tuple>
 #include <vector>
@@ -123,7 +122,7 @@ class AccessHistory::Store {
   }
 
   AfterRace afterRace_;
-  std::deque<Runs> buffers_;
+  std::vector<Runs> buffers_;
   /// The buffers that are kept as a tree instead.
   std::map<std::uint32_t, RangeTree> trees_;
   /// A direct-mapped cache of runs, so that an access which fits a run exactly needs no search.

@@ -105,6 +105,8 @@ struct Access {
   causal::ByteRange bytes;
   Span span;
   Action action = Action::Read;
+
+  bool touchesData() const { return action == Action::Read || action == Action::Write; }
 };
 
 struct Op {

@@ -80,11 +80,10 @@ class ClaimJudge {
     findings_.add(kTimelineWrongFrontier, resolved_->claim->span, [&] {
       Finding finding = describe(fault);
       if (outsideMayExcuse) {
-        finding.certainty = Certainty::Possible;
         finding.assumptions = {"No external semaphore brings that progress with it."};
       }
       return finding;
-    });
+    }, outsideMayExcuse ? Certainty::Possible : Certainty::Always);
   }
 
   bool isExternal(causal::Axis axis) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <span>
@@ -19,17 +20,19 @@ class Findings {
  public:
   explicit Findings(DesignReport& report) : report_(&report) {}
 
-  /// Calls `make` for the finding, unless it will only be counted.
+  /// Calls `make` for the rest of the finding, unless it will only be counted.
   template <class Make>
-  void add(const Rule& rule, Span span, Make make) {
+  void add(const Rule& rule, Span span, Make make, Certainty certainty = Certainty::Always) {
     Tally& tally = tallies_[rule.id];
     if (++tally.count > kMostFindingsPerRule) {
       if (tally.rule == nullptr) tally = {tally.count, &rule, span};
+      tally.certainty = std::min(tally.certainty, certainty);
       return;
     }
     Finding finding = make();
     finding.rule = &rule;
     finding.span = span;
+    finding.certainty = certainty;
     report_->add(std::move(finding));
   }
   /// Adds one finding for the unlisted ones of each rule.
@@ -43,6 +46,8 @@ class Findings {
     /// Of the first that is not listed.
     const Rule* rule = nullptr;
     Span span;
+    /// Of the most certain that is not listed.
+    Certainty certainty = Certainty::Possible;
   };
   DesignReport* report_;
   std::map<std::string_view, Tally> tallies_;

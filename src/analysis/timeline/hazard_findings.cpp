@@ -149,6 +149,9 @@ const Rule& ruleOf(Kind kind) {
   return kTimelineUnsafeReuse;
 }
 
+/// True if a wait can cure it.
+bool isUnordered(const Hazard& hazard) { return !hazard.reversed && hazard.kind != Kind::DoubleFree; }
+
 /// The access that the finding points at.
 AccessId culpritOf(const Hazard& hazard) {
   return hazard.kind == Kind::UseAfterFree ? hazard.before : hazard.after;
@@ -164,10 +167,9 @@ class HazardWriter {
         proposer_(precedence_, signals) {}
 
   Finding describe(const Hazard& hazard) {
-    const bool always = hazard.reversed || hazard.kind == Kind::DoubleFree;
-    Finding finding{.certainty = always ? Certainty::Always : Certainty::SomeOrder,
+    Finding finding{
                     .subjects = subjectsOf(hazard),
-                    .message = messageOf(hazard),
+                    .message = messageOf(hazard) + otherBuffersOf(hazard),
                     .count = hazard.count};
     addWitness(hazard, finding);
     addNotes(hazard, finding);
@@ -176,7 +178,7 @@ class HazardWriter {
     if (hazard.kind == Kind::Race && proposer_.isEarlyConsumer(hazard.before, hazard.after)) {
       finding.help = proposer_.propose(after, before) +
                      " If it is meant to read the old contents, order the two the other way.";
-    } else if (!always) {
+    } else if (isUnordered(hazard)) {
       finding.help = proposer_.propose(before, after);
     } else if (hazard.kind == Kind::NeverFreed) {
       finding.help = fmt::format("Free `{}` first, or allocate other memory.",
@@ -229,6 +231,15 @@ class HazardWriter {
                   : fmt::format("{}, which is allocated already", after);
   }
 
+  std::string otherBuffersOf(const Hazard& hazard) const {
+    std::set<BufferId> others(hazard.alsoOn.begin(), hazard.alsoOn.end());
+    others.erase(timeline_.accesses[hazard.after].buffer);
+    std::vector<std::string> names;
+    names.reserve(others.size());
+    for (const BufferId buffer : others) names.emplace_back(timeline_.buffers[buffer].name);
+    return names.empty() ? "" : ", and likewise with " + quotedList(names);
+  }
+
   const causal::Frontier* frontierOf(AccessId access) const {
     const auto entry = frontiers_.find(precedence_.eventOf(access));
     return entry == frontiers_.end() ? nullptr : &entry->second;
@@ -249,7 +260,7 @@ class HazardWriter {
       finding.witness.push_back(stepOf(timeline_, access.op, std::move(message), access.span));
       culprits.push_back({access.op, describeAccess(timeline_, access)});
     }
-    const bool unordered = !hazard.reversed && hazard.kind != Kind::DoubleFree;
+    const bool unordered = isUnordered(hazard);
     if (unordered) {
       const AccessId other = culpritOf(hazard) == hazard.after ? hazard.before : hazard.after;
       finding.label = fmt::format("not ordered with `{}`", timeline_.opOf(other).name);
@@ -261,7 +272,7 @@ class HazardWriter {
   void addNotes(const Hazard& hazard, Finding& finding) const {
     const Op& before = timeline_.opOf(hazard.before);
     const Queue& queue = timeline_.queues[before.queue];
-    if (!hazard.reversed && before.queue == timeline_.opOf(hazard.after).queue &&
+    if (isUnordered(hazard) && before.queue == timeline_.opOf(hazard.after).queue &&
         queue.order == QueueOrder::OutOfOrder) {
       finding.notes.push_back(
           {queue.span,
@@ -296,7 +307,7 @@ void reportHazards(Ordering& ordering, std::span<const Hazard> hazards, const Si
   HazardWriter writer(ordering, hazards, signals);
   for (const Hazard& hazard : hazards) {
     findings.add(ruleOf(hazard.kind), ordering.timeline().accesses[culpritOf(hazard)].span,
-                 [&] { return writer.describe(hazard); });
+                 [&] { return writer.describe(hazard); }, isUnordered(hazard) ? Certainty::SomeOrder : Certainty::Always);
   }
 }
 

@@ -62,7 +62,7 @@ Lifetimes::Lifetimes(Ordering& ordering, HazardLog& log, UsesBeforeFree& claimed
       occupancy_(timeline_) {
   bool anyChange = false;
   for (const Access& access : timeline_.accesses) {
-    if (access.action == Action::Read || access.action == Action::Write) continue;
+    if (access.touchesData()) continue;
     State& state = states_[access.buffer];
     (access.action == Action::Free ? state.freedByOps : state.allocatedByOps) = true;
     state.live = !state.allocatedByOps;

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bitset>
+#include <map>
+#include <random>
 
 #include "causalcheck/analysis/timeline/check.h"
 #include "causalcheck/analysis/timeline/waits.h"
@@ -215,6 +217,37 @@ TEST_CASE("the order of larger programs equals their transitive closure") {
         }
       }
     }
+  }
+}
+
+TEST_CASE("a deadlock is reported by the shortest cycle there is") {
+  constexpr std::size_t kOps = 14;
+  for (unsigned seed = 0; seed < 400; ++seed) {
+    std::mt19937 random(seed);
+    QueueProgram program{.outOfOrder = {true}};
+    program.semaphores.resize(kOps);
+    std::vector distance(kOps, std::vector(kOps, 2 * kOps));
+    for (std::size_t op = 0; op < kOps; ++op) {
+      program.ops.push_back({.signals = {{op, 1}}});
+      for (std::size_t waits = 1 + random() % 5 / 4; waits > 0; --waits) {
+        const std::size_t other = (op + 1 + random() % 4) % kOps;
+        program.ops.back().waits[other] = distance[op][other] = 1;
+      }
+    }
+    std::size_t shortest = kOps;
+    for (std::size_t via = 0; via < kOps; ++via) {
+      for (auto& from : distance) {
+        for (std::size_t to = 0; to < kOps; ++to) {
+          from[to] = std::min(from[to], from[via] + distance[via][to]);
+        }
+      }
+      shortest = std::min(shortest, distance[via][via]);
+    }
+    std::size_t reported = kOps + 1;
+    for (const Finding& finding : checkTimeline(LoadedTimeline(program.json()).design).findings) {
+      reported = std::min(reported, finding.witness.size());
+    }
+    REQUIRE(reported == shortest);
   }
 }
 
