@@ -15,9 +15,9 @@ class Occupancy {
  public:
   explicit Occupancy(const Timeline& timeline);
 
-  void set(BufferId buffer, bool isLive);
-  /// A live buffer that shares bytes with `buffer`, which must lie in a memory.
-  std::optional<BufferId> overlapping(BufferId buffer) const;
+  void set(BufferId id, bool isLive);
+  /// A live buffer that shares bytes with this one, which must lie in a memory.
+  std::optional<BufferId> overlapping(BufferId id) const;
 
  private:
   /// Ordered by memory first, so that one search serves all memories.
@@ -27,7 +27,7 @@ class Occupancy {
     BufferId buffer;
     auto operator<=>(const Reach&) const = default;
   };
-  Address addressIn(BufferId buffer, std::uint64_t offset) const;
+  Address addressIn(BufferId id, std::uint64_t offset) const;
 
   const Timeline* timeline_;
   /// Of the buffers in memories, ascending.
@@ -46,7 +46,7 @@ class Lifetimes {
 
   bool isAllocatedByOps(BufferId buffer) const { return states_[buffer].allocatedByOps; }
   /// For a read or write of a live buffer, gives the number of its allocations so far.
-  std::optional<std::uint32_t> follow(AccessId access, const causal::Viewpoint& view);
+  std::optional<std::uint32_t> follow(AccessId id, const causal::Viewpoint& view);
   void finish();
 
  private:

@@ -31,7 +31,7 @@ void reportHazards(Ordering& ordering, std::span<const Hazard> hazards, const Si
 /// The session that axes must have: the timeline's, or else that of its first explicit axis.
 std::optional<std::uint8_t> sessionOf(const Timeline& timeline);
 /// Reports a stale or odd axis. False if it is stale.
-bool checkAxis(ExplicitAxis axis, std::optional<std::uint8_t> session, std::string_view owner,
+bool checkAxis(ExplicitAxis given, std::optional<std::uint8_t> session, std::string_view owner,
                Findings& findings);
 void reportAxisFaults(const Timeline& timeline, Findings& findings);
 /// Throws `BudgetSpent`.

@@ -26,6 +26,7 @@ void addRandomAccess(QueueProgram& program, Step& op, std::size_t buffer, Dice& 
 
 void addSynchronisation(QueueProgram& program, Dice& dice) {
   std::vector<std::uint64_t> values;
+  values.reserve(program.semaphores.size());
   for (const auto& semaphore : program.semaphores) values.push_back(semaphore.initial);
   for (Step& op : program.ops) {
     for (std::size_t waits = dice.below(4); waits > 0; --waits) {

@@ -34,6 +34,7 @@ bool anyPair(const std::vector<T>& left, const std::vector<T>& right, Predicate 
 
 std::vector<std::size_t> usedBuffers(const Op& op) {
   std::vector<std::size_t> buffers;
+  buffers.reserve(op.reads.size() + op.writes.size());
   for (const Range& range : op.reads) buffers.push_back(range.buffer);
   for (const Range& range : op.writes) buffers.push_back(range.buffer);
   return buffers;
@@ -85,11 +86,11 @@ class Explorer {
     for (std::size_t semaphore = 0; semaphore < now.values.size(); ++semaphore) {
       bool wanted = false;
       bool allowed = program_.semaphores[semaphore].external;
-      for (std::size_t op = 0; op < ops_.size(); ++op) {
-        const auto wait = ops_[op].waits.find(semaphore);
-        const auto signal = ops_[op].signals.find(semaphore);
-        wanted |= wait != ops_[op].waits.end() && wait->second > now.values[semaphore];
-        allowed &= signal == ops_[op].signals.end() || signal->second != now.values[semaphore] + 1;
+      for (const Op& op : ops_) {
+        const auto wait = op.waits.find(semaphore);
+        const auto signal = op.signals.find(semaphore);
+        wanted |= wait != op.waits.end() && wait->second > now.values[semaphore];
+        allowed &= signal == op.signals.end() || signal->second != now.values[semaphore] + 1;
       }
       if (wanted && allowed) ++next.emplace_back(now).values[semaphore];
     }

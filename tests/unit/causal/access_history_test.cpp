@@ -81,6 +81,7 @@ TEST_CASE("an access gets a report exactly if it races, and every report is a ra
     const std::vector<Recorded> run = randomRun(seed);
     AccessHistory history;
     std::vector<ByteRange> ranges;
+    ranges.reserve(run.size());
     for (const Recorded& step : run) ranges.push_back(step.access.bytes);
     if (announced) history.expect(3, ranges);
     for (std::size_t at = 0; at < run.size(); ++at) {

@@ -165,6 +165,17 @@ TEST_CASE("each wait resolves to the cheapest means that is enough") {
                                              {"op": "again", "semaphore": "d", "value": 1}])"));
 }
 
+TEST_CASE("the order of an op's waits does not decide which one is redundant") {
+  for (const std::string waits : {R"({"x": 1, "y": 1})", R"({"y": 1, "x": 1})"}) {
+    const DesignReport report = checked(timelineWith(R"(
+      "queues": [{"id": "p"}, {"id": "q"}], "semaphores": [{"id": "x"}, {"id": "y"}],
+      "ops": [{"id": "a", "queue": "p", "signals": {"x": 1, "y": 1}},
+              {"id": "b", "queue": "q", "waits": )" + waits +
+                                                     "}]"));
+    CHECK(report.findings.at(0).subjects == std::vector<std::string>{"b", "y"});
+  }
+}
+
 TEST_CASE("the members of a collective share its axis") {
   CHECK(frontiersJson(example("collective-order.fixed"))["ops"][1]["frontier"] ==
         Json{{"gpu0", 2}, {"gpu1", 2}, {"data", 1}, {"tensor", 1}});

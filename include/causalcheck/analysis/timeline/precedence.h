@@ -64,9 +64,9 @@ class Precedence {
   }
   /// The signal that is known to have fired once the semaphore has reached `value`: the lowest that
   /// reaches it, or on an external semaphore the highest that does not pass it.
-  std::optional<SignalId> signalBehind(SemaphoreId semaphore, std::uint64_t value) const;
+  std::optional<SignalId> signalBehind(SemaphoreId id, std::uint64_t value) const;
   /// True if only code outside the design can be relied on to release the wait.
-  bool needsOutside(WaitId wait) const;
+  bool needsOutside(WaitId id) const;
   std::span<const WaitId> unsatisfiableWaits() const { return unsatisfiable_; }
 
   /// An edge's index is that of its link, in both graphs.

@@ -32,6 +32,6 @@ struct Resolution {
 
 /// `sweep` is over queues. The wait's op must run, and must not be released yet.
 Resolution resolveWait(const Precedence& precedence, FrontierSweep& sweep,
-                       const RedundantWaits& redundant, WaitId wait);
+                       const RedundantWaits& redundant, WaitId id);
 
 }  // namespace causalcheck::timeline

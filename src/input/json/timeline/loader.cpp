@@ -182,6 +182,9 @@ class Loader {
                  value.template integer<std::uint64_t>(),
                  {key.span().begin, value.span().end}});
     }
+    // The order of keys must not decide which of two equal waits is called redundant.
+    std::ranges::sort(table.begin() + static_cast<std::ptrdiff_t>(first), table.end(), {},
+                      &Timepoint::semaphore);
     return addedSince(first, table);
   }
 
@@ -217,6 +220,11 @@ class Loader {
       return entry.names == EntryNames::Semaphore;
     };
     if (std::ranges::any_of(claim.entries, onSemaphore)) nameSemaphoresOnly(*value, claim);
+    if (!claim.isList) {
+      std::ranges::sort(claim.entries, {}, [](const Claim::Entry& entry) {
+        return std::pair(entry.names, entry.key);
+      });
+    }
     timeline_.claims.push_back(std::move(claim));
   }
 
