@@ -13,7 +13,7 @@ TEST_CASE("each layer includes only the layers below it") {
       {"diag", {"support"}},
       {"graph", {"support"}},
       {"causal", {"support"}},
-      {"model", {"support", "graph"}},
+      {"model", {"support", "graph", "causal"}},
       {"input", {"support", "graph", "model", "diag"}},
       {"analysis", {"support", "graph", "causal", "model", "diag"}},
       {"report", {"support", "diag"}},
