@@ -13,18 +13,6 @@ bool countsAs(const Node& node, Kind kind) {
   return node.is(kind) || (kind == Kind::Word && node.is(Kind::String));
 }
 
-const Node* entryOf(const Node& dictionary, std::string_view key) {
-  bool atKey = true;
-  for (const Node& node : dictionary) {
-    if (atKey && countsAs(node, Kind::Word) && sameKey(node.text(), key)) {
-      const bool hasValue = dictionary.next() - &node > 2 && node.next()->isMark("=");
-      return hasValue ? &node + 2 : &node;
-    }
-    atKey = !node.is(Kind::Mark);
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 /// Calls `visit` on each node of the head until it returns true.
@@ -73,13 +61,39 @@ std::vector<const Node*> Operation::tokens(Kind kind) const {
   return found;
 }
 
-const Node* Operation::attribute(std::string_view key) const {
+/// Calls `visit` on the key and the value of each attribute until it returns true.
+template <class Visit>
+void Operation::visitAttributes(Visit visit) const {
   for (const Node* item = name_->next(); item != node_->next(); item = item->next()) {
     const Node* dictionary = item->is(Kind::Angles) ? item->child(Kind::Dictionary) : item;
     if (dictionary == nullptr || !dictionary->is(Kind::Dictionary)) continue;
-    if (const Node* value = entryOf(*dictionary, key)) return value;
+    bool atKey = true;
+    for (const Node& node : *dictionary) {
+      if (atKey && countsAs(node, Kind::Word)) {
+        const bool hasValue = dictionary->next() - &node > 2 && node.next()->isMark("=");
+        if (visit(node.text(), hasValue ? &node + 2 : &node)) return;
+      }
+      atKey = !node.is(Kind::Mark);
+    }
   }
-  return nullptr;
+}
+
+const Node* Operation::attribute(std::string_view key) const {
+  const Node* found = nullptr;
+  visitAttributes([&](std::string_view name, const Node* value) {
+    if (sameKey(name, key)) found = value;
+    return found != nullptr;
+  });
+  return found;
+}
+
+std::vector<std::string_view> Operation::attributeNames() const {
+  std::vector<std::string_view> names;
+  visitAttributes([&](std::string_view name, const Node* /*value*/) {
+    names.push_back(name);
+    return false;
+  });
+  return names;
 }
 
 const Node* Operation::field(std::string_view key, Kind kind, std::size_t index) const {

@@ -31,6 +31,7 @@ class Operation {
 
   /// The value of an attribute or property. A unit attribute gives its key.
   const Node* attribute(std::string_view key) const;
+  std::vector<std::string_view> attributeNames() const;
   /// A field that the generic form has as an attribute, and the custom form in its head.
   const Node* field(std::string_view key, Kind kind, std::size_t index = 0) const;
   /// Whether a unit or boolean attribute is present and not false.
@@ -43,6 +44,8 @@ class Operation {
  private:
   template <class Visit>
   void visitHead(Visit visit) const;
+  template <class Visit>
+  void visitAttributes(Visit visit) const;
 
   const Node* node_;
   const Node* name_;

@@ -46,6 +46,8 @@ constexpr std::array kDevices{
     npu("npu1_4col", 4),
     npu("npu", kEarlyNpuColumns),
     npu("ipu", kEarlyNpuColumns),
+    // IREE's name for npu2.
+    npu("npu4", 8),
 };
 
 constexpr std::array<std::string_view, 11> kBundleNames{

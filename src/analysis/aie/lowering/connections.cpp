@@ -104,6 +104,16 @@ class PoolConnector {
     return Endpoint{end.tile, {Bundle::Dma, channel->number}};
   }
 
+  /// An iteration count bounds the mem-tile chains. Only the releases that bound every chain accept
+  /// one on a FIFO that has no mem tile.
+  bool isCounted(const Fifo& fifo, TileId tile) const {
+    const auto onMemTile = [&](const Fifo::End& end) {
+      return design_.tiles[end.tile].kind == TileKind::Mem;
+    };
+    return onMemTile({tile}) ||
+           (!onMemTile(fifo.producer) && std::ranges::none_of(fifo.consumers, onMemTile));
+  }
+
   /// One descriptor for each object and segment. The draining end sends each several times if the
   /// pool repeats; the filling end takes and gives that many counts at once.
   Chain chainFor(FifoEnd role, Channel channel, const PoolUse& use) const {
@@ -112,7 +122,7 @@ class PoolConnector {
     const bool drains = role.port == FifoPort::Produce;
     Chain chain{
         .name = fifo.name, .span = fifo.span, .channel = channel, .fifo = role, .loopsTo = 0};
-    if (fifo.iterationCount && design_.tiles[channel.tile].kind == TileKind::Mem) {
+    if (fifo.iterationCount && isCounted(fifo, channel.tile)) {
       chain.loopsTo.reset();
       chain.runs = Operand::of(std::int64_t{*fifo.iterationCount} *
                                (drains ? 1 : fifo.repeatCount.value_or(1)));

@@ -7,6 +7,20 @@
 namespace causalcheck::aie {
 namespace {
 
+std::optional<std::string> endFault(const Design& design, const Fifo& fifo, const Fifo::End& end) {
+  const TileKind kind = design.tiles[end.tile].kind;
+  if (end.reorders && isShim(kind))
+    return "reorders its data on a shim tile, where the host's tasks set the pattern";
+  if (!end.streamPort) return std::nullopt;
+  if (kind != TileKind::Core) return "ends at the stream port of a tile that has no core";
+  if (fifo.consumers.size() > 1) return "ends at a stream port, so it can have only one consumer";
+  const bool needsPool = fifo.initialObjects > 0 || fifo.repeatCount || fifo.iterationCount;
+  if (end.reorders || (&end == &fifo.producer && needsPool)) {
+    return "has settings that need a DMA at the end that is a stream port";
+  }
+  return std::nullopt;
+}
+
 /// What is wrong with the FIFO, as the rest of a sentence that starts with its name.
 std::optional<std::string> faultOf(const Design& design, const Fifo& fifo) {
   const auto kindAt = [&](const Fifo::End& end) { return design.tiles[end.tile].kind; };
@@ -35,13 +49,18 @@ std::optional<std::string> faultOf(const Design& design, const Fifo& fifo) {
   if (fifo.padded && kindAt(fifo.producer) != TileKind::Mem) {
     return "pads its objects, which only a mem tile can do";
   }
-  if (anyEnd(
-          [&](const Fifo::End& end) { return end.streamPort && kindAt(end) != TileKind::Core; })) {
-    return "ends at the stream port of a tile that has no core";
+  if (fifo.memoryTile && (fifo.viaDma || fifo.repeatCount || anyEnd([](const Fifo::End& end) {
+                            return end.reorders || end.streamPort;
+                          }))) {
+    return "is allocated in shared memory, but has settings that need DMAs";
   }
-  if (anyEnd([](const Fifo::End& end) { return end.streamPort.has_value(); }) &&
-      fifo.consumers.size() > 1) {
-    return "ends at a stream port, so it can have only one consumer";
+  if (!fifo.externalBuffers.empty() &&
+      !anyEnd([&](const Fifo::End& end) { return isShim(kindAt(end)); })) {
+    return "has external buffers, but no end on a shim tile";
+  }
+  if (const auto fault = endFault(design, fifo, fifo.producer)) return fault;
+  for (const Fifo::End& end : fifo.consumers) {
+    if (const auto fault = endFault(design, fifo, end)) return fault;
   }
   return std::nullopt;
 }
@@ -67,6 +86,8 @@ std::optional<std::string> faultOf(const Design& design, const FifoLink& link) {
   if (parts == 1) return std::nullopt;
   if (design.tiles[*tile].kind != TileKind::Mem) return "can only join or distribute on a mem tile";
   const std::vector<std::int64_t>& offsets = joins ? link.inputOffsets : link.outputOffsets;
+  if (!(joins ? link.outputOffsets : link.inputOffsets).empty())
+    return "has offsets on its undivided side";
   if (!offsets.empty() && offsets.size() != parts) {
     return fmt::format("has {} offsets for {} {}", offsets.size(), parts,
                        joins ? "inputs" : "outputs");

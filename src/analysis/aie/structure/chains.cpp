@@ -44,6 +44,11 @@ class ChainChecker {
     for (const ShimAllocation& allocation : design_.shimAllocations) {
       checkChannel(allocation.channel, allocation.span);
       checkPacket(allocation.packet, allocation.span, allocation.name);
+      if (!isShim(design_.tiles[allocation.channel.tile].kind)) {
+        findings_.add(kAieInvalidTile, allocation.span, allocation.name,
+                      fmt::format("the shim allocation `{}` is on tile {}, which is no shim tile",
+                                  allocation.name, describe(design_, allocation.channel.tile)));
+      }
     }
     for (const Sequence& sequence : design_.sequences) {
       for (const Chain& task : sequence.program.tasks) checkChain(task, false);
@@ -188,11 +193,28 @@ class ChainChecker {
       return fmt::format("has {} dimensions, but the most for a {} is {}",
                          descriptor.dimensions.size(), nameOf(kind), resources.dimensions);
     }
-    if (descriptor.padded &&
-        (kind != TileKind::Mem || chain_->channel.direction != Direction::Mm2s)) {
-      return "pads its data, which only the sending channels of a mem tile can do";
-    }
+    if (descriptor.padded && kind != TileKind::Mem)
+      return "pads its data, which only a mem tile can do";
+    if (const auto fault = alignmentFault(descriptor, isStatic)) return fault;
     return patternFault(descriptor, isStatic);
+  }
+
+  /// A DMA addresses whole words.
+  std::optional<std::string> alignmentFault(const Descriptor& descriptor, bool isStatic) const {
+    const auto id = descriptor.buffer.buffer();
+    const std::int64_t address = id && isStatic ? design_.buffers[*id].address.value_or(0) : 0;
+    const auto offset = descriptor.offset.constant();
+    if (offset && (address + *offset % kWordBytes) % kWordBytes != 0)
+      return "starts in the middle of a word";
+    for (const Dimension& dimension : descriptor.dimensions) {
+      const std::int64_t stride = dimension.stride.constant().value_or(1);
+      if (stride != 1 && dimension.size != Operand::of(1) &&
+          stride % 32 * descriptor.elementBits % 32 != 0) {
+        return fmt::format("has a stride of {} elements, which is no whole number of words",
+                           stride);
+      }
+    }
+    return std::nullopt;
   }
 
   std::optional<std::string> patternFault(const Descriptor& descriptor, bool isStatic) const {

@@ -54,6 +54,9 @@ void checkLockUse(const Design& design, const LockUse& use, StructureFindings& f
     findings.add(kAieInvalidLock, use.span, name,
                  fmt::format("`{}` is acquired by count, but {} has binary locks", name,
                              design.device->name));
+  } else if (amount < 0 && use.action == LockAction::AcquireAtLeast) {
+    findings.add(kAieInvalidLock, use.span, name,
+                 fmt::format("`{}` is acquired by a negative count", name));
   } else if (amount > largest || amount < -largest) {
     findings.add(kAieInvalidLock, use.span, name,
                  fmt::format("`{}` is used with {}, but the largest value of a lock is {}", name,

@@ -57,11 +57,14 @@ void ProgramReader::readStaticChains(const Operation& dma, OpKind kind) {
                               nameOf(tileKindFor(kind)), name, nameOf(design.tiles[tile].kind)));
   }
   dmaTile_ = tile;
+  const std::size_t chainsBefore = design.chains.size();
   {
     const SsaScope::Level level(context_.scope);
     readStarts(readChainRegion(regionOf(dma), false));
   }
   bind(dma, SsaValue::of(tile));
+  // Static chains have no program in which a variable could live.
+  if (builder_.program().variableCount > 0) design.chains.resize(chainsBefore);
   for (const Op& op : builder_.program().bodies[Program::kEntry]) {
     const auto* unknown = op.as<op::Unknown>();
     design.unmodelled.push_back(
@@ -242,8 +245,8 @@ Descriptor ProgramReader::readDescriptor(const Operation& op, bool isTask) {
     descriptor.iteration = descriptor.dimensions.front();
     descriptor.dimensions.erase(descriptor.dimensions.begin());
   }
-  if (op.attribute("offset_parameter") != nullptr) descriptor.offset = Operand::unknown();
-  if (op.attribute("length_parameter") != nullptr) descriptor.bytes = Operand::unknown();
+  forgetRunTimeFields(op, descriptor);
+
   checkNextId(op);
   return descriptor;
 }
@@ -278,6 +281,15 @@ void ProgramReader::readDimensions(const Operation& op, const Node& head, std::s
       descriptor.offset = Operand::unknown();
     }
   }
+}
+
+/// The host can add scratchpad parameters to a descriptor's offset and length.
+void ProgramReader::forgetRunTimeFields(const Operation& op, Descriptor& descriptor) {
+  const auto has = [&](std::string_view key) { return op.attribute(key) != nullptr; };
+  if (has("offset_parameter") || has("offset_state_table_idx"))
+    descriptor.offset = Operand::unknown();
+  if (has("length_parameter") || has("length_state_table_idx"))
+    descriptor.bytes = Operand::unknown();
 }
 
 /// The model follows `next_bd`, so the id that restates it is only checked here.

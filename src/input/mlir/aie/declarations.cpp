@@ -21,6 +21,10 @@ void declareSymbol(DeviceContext& context, DeviceContext::Symbols<T>& symbols, c
   }
 }
 
+bool servesAs(TileKind actual, TileKind wanted) {
+  return actual == wanted || (wanted == TileKind::ShimPl && isShim(actual));
+}
+
 void nameTile(DeviceContext& context, const Operation& op, TileId id) {
   Tile& tile = context.design.tiles[id];
   if (tile.name.empty()) tile.name = op.resultName();
@@ -36,12 +40,28 @@ void readTile(DeviceContext& context, const Operation& op) {
   nameTile(context, op, context.tileAt(op, column, row));
 }
 
+/// For a tile that is not placed: the device must have its kind, and the coordinate that it gives.
+void checkPartialPlace(DeviceContext& context, const Operation& op, TileKind kind) {
+  const Device& device = *context.design.device;
+  std::array given{op.attribute("col"), op.attribute("row")};
+  if (const Node* number = op.token(Kind::Number)) given[number[-1].isMark("?") ? 1 : 0] = number;
+  const auto column = context.file.optionalInteger(op, given[0]);
+  const auto row = context.file.optionalInteger(op, given[1]);
+  if (device.contains({column.value_or(0), row.value_or(0)}) &&
+      (kind != TileKind::Mem || device.memRows > 0))
+    return;
+  context.flaw(Flaw::Kind::Tile, op, declaredName(op),
+               fmt::format("{} has no {} where `{}` asks for one", device.name, nameOf(kind),
+                           declaredName(op)));
+}
+
 void readLogicalTile(DeviceContext& context, const Operation& op) {
   static constexpr std::array<std::string_view, 4> kTileKinds{"CoreTile", "MemTile", "ShimNOCTile",
                                                               "ShimPLTile"};
   const auto kind =
       static_cast<TileKind>(context.file.choice(op, op.field("tile_type", Kind::Word), kTileKinds));
   if (op.field("col", Kind::Number, 0) == nullptr || op.field("row", Kind::Number, 1) == nullptr) {
+    checkPartialPlace(context, op, kind);
     context.checkTileCount(op);
     return nameTile(context, op,
                     addUnplacedTile(context.design, std::string(declaredName(op, "tile")), kind,
@@ -51,7 +71,7 @@ void readLogicalTile(DeviceContext& context, const Operation& op) {
   const Coord at{context.file.integer(op, op.field("col", Kind::Number, 0), "a column"),
                  context.file.integer(op, op.field("row", Kind::Number, 1), "a row")};
   const TileKind actual = context.design.device->kindAt(at);
-  if (actual != kind && !(kind == TileKind::ShimPl && isShim(actual))) {
+  if (!servesAs(actual, kind)) {
     context.flaw(Flaw::Kind::Tile, op, describe(at),
                  fmt::format("tile {} is declared as a {}, but is a {}", describe(at), nameOf(kind),
                              nameOf(actual)));
@@ -69,7 +89,12 @@ void readBuffer(DeviceContext& context, const Operation& op, bool isExternal) {
                 .elementBits = std::max(type->elementBits, 1)};
   if (!isExternal) {
     buffer.tile = context.tile(op, op.operand(0));
-    buffer.address = context.file.optionalInteger(op, op.attribute("address"));
+    if (const Node* address = op.attribute("address")) {
+      // Any address beyond this one is as far outside the tile's memory.
+      buffer.address = std::min<std::uint32_t>(
+          static_cast<std::uint32_t>(context.file.wideInteger(op, address, "an address")),
+          kLargestNumber);
+    }
   }
   readInitialValues(op, type, buffer);
   const SsaValue value = SsaValue::memory(
@@ -165,6 +190,8 @@ void readCascades(DeviceContext& context, std::span<const Operation> ops) {
     };
     if (design.tiles[tile].kind != TileKind::Core) {
       flaw("does not exist, since only core tiles have one");
+    } else if (design.device->architecture == Architecture::Aie1) {
+      flaw("has fixed directions on this device");
     } else if (sides.input != Bundle::North && sides.input != Bundle::West) {
       flaw("can only take its input from the north or the west");
     } else if (sides.output != Bundle::South && sides.output != Bundle::East) {

@@ -95,8 +95,32 @@ void readChannels(DeviceContext& context, const Operation& op, Fifo& fifo) {
 
 /// An attribute that is not known here may change how the FIFO is lowered.
 void noteUnknownAttributes(DeviceContext& context, const Operation& op, const Fifo& fifo) {
-  for (const std::string_view key : {"packet", "out_of_order", "transport"}) {
-    if (op.flag(key)) {
+  static constexpr std::string_view kKnown[] = {"sym_name",
+                                                "elemNumber",
+                                                "elemType",
+                                                "consumerElemType",
+                                                "dimensionsToStream",
+                                                "dimensionsFromStreamPerConsumer",
+                                                "via_DMA",
+                                                "via_shared_mem",
+                                                "plio",
+                                                "disable_synchronization",
+                                                "repeat_count",
+                                                "memtile_repeat",
+                                                "iter_count",
+                                                "initValues",
+                                                "padDimensions",
+                                                "padValue",
+                                                "aie_stream",
+                                                "aie_stream_port",
+                                                "prod_dma_channel",
+                                                "cons_dma_channels"};
+  for (const std::string_view key : op.attributeNames()) {
+    const auto matches = [&](std::string_view known) { return mlir::sameKey(key, known); };
+    // A name with a dot is another dialect's note.
+    const bool isKnown =
+        key.find('.') != std::string_view::npos || std::ranges::any_of(kKnown, matches);
+    if (!isKnown && op.flag(key)) {
       context.design.unmodelled.push_back(
           {fifo.span, fmt::format("the attribute `{}` of `{}`", key, fifo.name)});
     }

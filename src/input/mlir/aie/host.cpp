@@ -51,7 +51,7 @@ void ProgramReader::readHostOp(const Operation& op, OpKind kind) {
         return builder_.emit(op::ResetFifo{context_.fifo(op, name)});
       }
       return readUnmodelled(op, kind);
-    case OpKind::ResetCore: return builder_.emit(op::ResetCore{context_.tile(op, op.operand(0))});
+    case OpKind::ResetCore: return registers_.resetCore(context_.tile(op, op.operand(0)));
     case OpKind::Configure: return readConfigure(op);
     case OpKind::Run: return readRun(op);
     case OpKind::LoadPdi: return readLoadPdi(op);
@@ -127,7 +127,7 @@ void ProgramReader::readTransfer(const Operation& op) {
   }
   descriptor.offset = builder_.add(memory.offset, builder_.bytesOf(start, bits));
   descriptor.bytes = builder_.bytesOf(elements, bits);
-  if (op.attribute("offset_parameter") != nullptr) descriptor.offset = Operand::unknown();
+  forgetRunTimeFields(op, descriptor);
 
   Chain task = taskFor(*channel, symbol->text(), descriptor.span);
   task.runs = sizes.front();

@@ -78,8 +78,16 @@ bool ProgramReader::readCoreOp(const Operation& op, OpKind kind) {
         builder_.emit(readLockUse(op));
       }
       return true;
-    case OpKind::FifoAcquire: readFifoAcquire(op); return true;
+    case OpKind::FifoAcquire:
     case OpKind::FifoRelease:
+      // The endpoints of pools that are not modelled have no FIFO.
+      if (op.field("port", Kind::Word) == nullptr && context_.coreEndpoints.empty() &&
+          !context_.design.unmodelled.empty())
+        return false;
+      if (kind == OpKind::FifoAcquire) {
+        readFifoAcquire(op);
+        return true;
+      }
       builder_.emit(op::FifoRelease{
           fifoEndOf(op), file_.integer(op, op.field("size", Kind::Number), "a number of objects")});
       return true;
@@ -94,12 +102,30 @@ bool ProgramReader::readCoreOp(const Operation& op, OpKind kind) {
       break;
     }
     case OpKind::PutCascade:
-    case OpKind::GetCascade: builder_.emit(op::Cascade{kind == OpKind::PutCascade}); break;
+    case OpKind::GetCascade:
+      checkCascadeWidth(op);
+      builder_.emit(op::Cascade{kind == OpKind::PutCascade});
+      break;
     case OpKind::ReadParameter: readParameter(op); return true;
     default: return false;
   }
   bind(op, {});
   return true;
+}
+
+void ProgramReader::checkCascadeWidth(const Operation& op) {
+  const auto types = mlir::descendants(&op.node(), Kind::Opaque);
+  const auto words = mlir::descendants(&op.node(), Kind::Word);
+  const mlir::ShapedType* vector = types.empty() ? nullptr : file_.shapedType(types.front());
+  const std::int64_t bits = vector != nullptr ? vector->bytes().value_or(0) * 8
+                            : words.empty()   ? 0
+                                              : mlir::scalarBits(words.back()->text());
+  const Device& device = *context_.design.device;
+  const int width = device.architecture == Architecture::Aie1 ? 384 : 512;
+  if (bits == 0 || bits == width) return;
+  context_.flaw(
+      Flaw::Kind::Cascade, op, op.name(),
+      fmt::format("a cascade of {} carries {} bits at a time, not {}", device.name, width, bits));
 }
 
 Operand ProgramReader::lockOf(const Operation& op) {

@@ -37,6 +37,7 @@ class ProgramReader {
   // program_reader.cpp
   bool readCoreOp(const Operation& op, OpKind kind);
   LockUse readLockUse(const Operation& op);
+  void checkCascadeWidth(const Operation& op);
   Operand lockOf(const Operation& op);
   static const Node* lockValueOf(const Operation& op);
   /// A number that is an attribute in earlier releases and an operand in later ones.
@@ -120,6 +121,7 @@ class ProgramReader {
   Descriptor readDescriptor(const Operation& op, bool isTask);
   void readDimensions(const Operation& op, const Node& head, std::size_t nextOperand,
                       Descriptor& descriptor);
+  static void forgetRunTimeFields(const Operation& op, Descriptor& descriptor);
   void checkNextId(const Operation& op);
 
   // host.cpp

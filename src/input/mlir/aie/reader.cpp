@@ -34,7 +34,7 @@ class DeviceReader {
     for (const Operation& op : rest) readUse(op, context_.file.kindOf(op));
     readCascades(context_, cascadeOps_);
     // Last, because raw register writes refer to the descriptors and locks of the whole design.
-    for (const Operation& op : sequences_) readSequence(op);
+    for (const Operation& op : sequences_.empty() ? hostFunctions_ : sequences_) readSequence(op);
   }
 
  private:
@@ -42,7 +42,8 @@ class DeviceReader {
     if (kind == OpKind::Fifo) {
       readFifo(context_, op);
     } else if (kind == OpKind::Function && isSequence(op)) {
-      sequences_.push_back(op);
+      hostFunctions_.push_back(op);
+      readDeclaration(context_, op, kind);
     } else if (kind >= OpKind::Constant && kind <= OpKind::UnsignedCast) {
       Program scratch;
       ProgramReader(context_, scratch).readOp(op);
@@ -74,8 +75,11 @@ class DeviceReader {
                                                  context_.file.spanOf(op),
                                                  context_.tile(op, op.operand(0))});
       case OpKind::Yield:
-      case OpKind::Inert:
-      case OpKind::Data: return context_.scope.bindResults(op, {});
+      case OpKind::Inert: return context_.scope.bindResults(op, {});
+      case OpKind::Data:
+        return opsWithin(op).empty() || op.name().starts_with("llvm")
+                   ? context_.scope.bindResults(op, {})
+                   : context_.skip(op);
       case OpKind::GetBuffer:
       case OpKind::GetLock:
       case OpKind::GetGlobal:
@@ -92,6 +96,7 @@ class DeviceReader {
               .span = context_.file.spanOf(op),
               .tile = context_.tile(op, op.operand(0)),
               .stackBytes = context_.file.optionalInteger(op, op.attribute("stack_size"))};
+    if (core.stackBytes < 0) core.stackBytes.reset();
     ProgramReader(context_, core.program).readCore(op);
     context_.scope.bindResult(op, SsaValue::of(core.tile));
     context_.design.cores.push_back(std::move(core));
@@ -106,6 +111,7 @@ class DeviceReader {
 
   DeviceContext context_;
   std::vector<Operation> sequences_;
+  std::vector<Operation> hostFunctions_;
   std::vector<Operation> cascadeOps_;
 };
 

@@ -12,6 +12,9 @@ using Field = RawDescriptor::Field;
 constexpr std::uint32_t kDescriptorBytes = 0x20;
 constexpr std::uint32_t kLockBytes = 0x10;
 constexpr std::uint32_t kChannelBytes = 8;
+constexpr std::uint32_t kCoreControl = 0x32000;
+/// In the control registers of cores and of channels.
+constexpr std::uint32_t kResetBit = 0x2;
 constexpr std::string_view kRawMemoryName = "raw memory";
 
 struct AddressRange {
@@ -83,6 +86,7 @@ void Registers::write(TileId tile, std::uint32_t offset, Operand value, std::uin
   if (within(map.channels, 2 * resources.channels, kChannelBytes)) {
     return writeChannel(tile, offset - map.channels, value, mask);
   }
+  if (kind == TileKind::Core && offset == kCoreControl) return writeCoreControl(tile, value, mask);
   if (std::ranges::none_of(map.observers, [&](AddressRange range) { return range.has(offset); })) {
     giveUp(tile, fmt::format("a write to register {:#x} of", offset));
   }
@@ -130,6 +134,24 @@ Registers::Slot& Registers::overwrite(TileId tile, int id) {
   return slot;
 }
 
+void Registers::resetCore(TileId tile) {
+  giveUp(tile, "a reset that is not followed by an enable, of the core of");
+  lastReset_ = {tile, builder_.span()};
+}
+
+void Registers::writeCoreControl(TileId tile, Operand value, std::uint32_t mask) {
+  constexpr std::uint32_t kEnableBit = 0x1;
+  const std::uint32_t bits = wordOf(value).value_or(~0U) & mask;
+  Body& body = builder_.program().bodies[builder_.body()];
+  const bool wasJustReset = !body.empty() && lastReset_ == std::pair(tile, body.back().span);
+  if (bits == kResetBit) return resetCore(tile);
+  if (!wasJustReset || bits > kEnableBit)
+    return giveUp(tile, "a write to the core control register of");
+  if (bits == 0) return;
+  body.back().action = op::ResetCore{tile};
+  lastReset_.reset();
+}
+
 void Registers::writeLock(TileId tile, int id, Operand value) {
   const auto lock = lockWithId(tile, id);
   if (!lock) return giveUp(tile, "a raw write to a lock whose id the compiler picks, on");
@@ -137,7 +159,6 @@ void Registers::writeLock(TileId tile, int id, Operand value) {
 }
 
 void Registers::writeChannel(TileId tile, std::uint32_t offset, Operand value, std::uint32_t mask) {
-  constexpr std::uint32_t kResetBit = 0x2;
   constexpr std::uint32_t kControllerIdBits = 0xFF00;
   const TileKind kind = context_.design.tiles[tile].kind;
   const int channels = context_.design.device->resources(kind).channels;

@@ -29,6 +29,8 @@ class Registers {
   /// Points the shim descriptor whose address word is at `offset` into a host buffer.
   void patchAddress(TileId tile, std::uint32_t offset, const MemoryRange& target);
   void pushQueue(Channel channel, Operand descriptorId, Operand runs, bool issuesToken);
+  /// The core starts again only if the next thing that the sequence does is to enable it.
+  void resetCore(TileId tile);
   /// Notes a slot that an op other than these has filled.
   void remember(TileId tile, int id, const Descriptor& descriptor);
 
@@ -46,6 +48,7 @@ class Registers {
   };
 
   void writeDescriptorWord(TileId tile, std::uint32_t offset, Operand value, std::uint32_t mask);
+  void writeCoreControl(TileId tile, Operand value, std::uint32_t mask);
   void writeLock(TileId tile, int id, Operand value);
   void writeChannel(TileId tile, std::uint32_t offset, Operand value, std::uint32_t mask);
   Slot& overwrite(TileId tile, int id);
@@ -63,6 +66,8 @@ class Registers {
   DeviceContext& context_;
   ProgramBuilder& builder_;
   std::map<std::pair<TileId, int>, Slot> slots_;
+  /// The core that was reset last, and the op that did it.
+  std::optional<std::pair<TileId, Span>> lastReset_;
 };
 
 }  // namespace causalcheck::aie
