@@ -50,6 +50,16 @@ struct LaneHistory::Footprint {
   LineBytes bytesOf(std::uint32_t lane, std::uint32_t line) const {
     return bytesInLine(line, addresses[lane], addresses[lane] + access.bytes);
   }
+  /// If so, each lane of `inner` shares bytes with the same lane here, and with no other.
+  bool enclosesLaneByLane(const Footprint& inner) const {
+    if (lanesOverlap || inner.access.bytes > access.bytes) return false;
+    if ((inner.access.stamp.lanes & ~access.stamp.lanes) != 0) return false;
+    if (inner.addresses == addresses) return true;
+    for (const std::uint32_t lane : EachLane{inner.access.stamp.lanes}) {
+      if (inner.addresses[lane] - addresses[lane] > access.bytes - inner.access.bytes) return false;
+    }
+    return true;
+  }
   auto shape() const {
     return std::tie(access.stamp.agent, access.stamp.lanes, access.bytes, access.strength,
                     access.guessed, addresses);
@@ -90,7 +100,9 @@ class LaneHistory::Comparison {
     for (Entry& entry : entries) {
       const LineBytes shared = entry.bytes & piece.bytes;
       if (shared == 0) continue;
-      const LineBytes open = unorderedBytes(*entry.footprint, piece.line, shared);
+      const LaneMask unknown = view_.common.unknownLanes(entry.footprint->access.stamp);
+      const LineBytes open =
+          unknown == 0 ? 0 : unorderedBytes(*entry.footprint, unknown, piece.line, shared);
       if (standsInFor(*entry.footprint)) entry.bytes &= ~shared | open;
       emptied |= entry.bytes == 0;
     }
@@ -114,6 +126,7 @@ class LaneHistory::Comparison {
     for (const std::uint32_t first : EachLane{unknown}) {
       const LineBytes firstBytes = earlier.bytesOf(first, line) & shared;
       if (firstBytes == 0) continue;
+      work_ += laneCount(touching);
       for (const std::uint32_t second : EachLane{touching & ~(knownToOwnLane & laneBit(first))}) {
         const LineBytes both = firstBytes & laterBytes[second];
         unordered |= both;
@@ -141,21 +154,41 @@ class LaneHistory::Comparison {
            ((earlier.aligned && later_.aligned) || earlier.shape() == later_.shape());
   }
 
-  LineBytes unorderedBytes(const Footprint& earlier, std::uint32_t line, LineBytes shared) {
-    const LaneMask unknown = view_.common.unknownLanes(earlier.access.stamp);
-    if (unknown == 0) return 0;
+  /// `compareLanes` for accesses that meet lane by lane.
+  LineBytes compareSameLanes(const Footprint& earlier, LaneMask unknown, std::uint32_t line,
+                             LineBytes shared) {
+    work_ += kLaneComparisonWork;
+    LaneRace race{earlier.access};
+    LineBytes unordered = 0;
+    for (const std::uint32_t lane : EachLane{unknown}) {
+      const LineBytes both = earlier.bytesOf(lane, line) & later_.bytesOf(lane, line) & shared;
+      if (both != 0) race.laterLanes |= laneBit(lane);
+      unordered |= both;
+    }
+    if (unordered != 0 && !mayBePeers(earlier.access, later_.access)) {
+      race.earlier.stamp.lanes = race.laterLanes;
+      race.address = line * kLineSize + lowestByte(unordered);
+      races_.push_back(race);
+    }
+    return unordered;
+  }
+
+  LineBytes unorderedBytes(const Footprint& earlier, LaneMask unknown, std::uint32_t line,
+                           LineBytes shared) {
     const LaneStamp stamp = earlier.access.stamp;
     const LaneMask own =
         stamp.agent == later_.access.issuer ? kAllLanes : ~view_.own.unknownLanes(stamp);
-    const bool repeats = earlier.shape() == later_.shape();
-    const bool isLaneByLane = !later_.lanesOverlap && earlier.access.bytes == later_.access.bytes &&
-                              stamp.lanes == later_.access.stamp.lanes &&
-                              earlier.addresses == later_.addresses;
-    if (isLaneByLane && (unknown & ~own) == 0) return 0;
-    const LineBytes unordered =
-        areAllPeers(earlier) ? shared : compareLanes(earlier, unknown, line, shared, own);
+    LineBytes unordered = shared;
+    if (!areAllPeers(earlier)) {
+      const bool isLaneByLane =
+          earlier.enclosesLaneByLane(later_) || later_.enclosesLaneByLane(earlier);
+      const LaneMask open = unknown & ~own & later_.access.stamp.lanes;
+      if (isLaneByLane && open == 0) return 0;
+      unordered = isLaneByLane ? compareSameLanes(earlier, open, line, shared)
+                               : compareLanes(earlier, unknown, line, shared, own);
+    }
     // Whoever comes after a lane's repeated access also comes after its first one.
-    return repeats ? 0 : unordered;
+    return earlier.shape() == later_.shape() ? 0 : unordered;
   }
 
   const Footprint& later_;

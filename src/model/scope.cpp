@@ -64,6 +64,10 @@ std::int64_t Term::valueAt(std::int64_t baseValue) const {
   return saturatedProduct(value, factor);
 }
 
+bool Expression::isSameForWarp() const {
+  return std::ranges::all_of(terms, &Variable::isSameForWarp, &Term::variable);
+}
+
 bool Design::elects() const {
   return std::ranges::any_of(statements, [](const Statement& statement) {
     return statement.condition && statement.condition->elects;

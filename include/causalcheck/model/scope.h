@@ -84,6 +84,7 @@ struct Variable {
   std::optional<Binding> binding;
   bool isAxis = false;
 
+  bool isSameForWarp() const { return base != Base::Thread || divisor % kLanesPerWarp == 0; }
   std::int64_t valueAt(std::int64_t baseValue) const {
     if (wrap != 0) baseValue %= wrap;
     if (divisor != 1) baseValue /= divisor;
@@ -138,6 +139,8 @@ struct Term {
 struct Expression {
   std::int64_t constant = 0;
   std::vector<Term> terms;
+
+  bool isSameForWarp() const;
 };
 
 enum class Op : std::uint8_t {

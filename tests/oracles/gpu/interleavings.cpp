@@ -20,6 +20,8 @@ using Events = std::uint64_t;
 struct Action {
   SmallStep step;
   std::uint32_t number = 0;
+  /// The same for all threads that run the step in this trip.
+  std::uint32_t run = 0;
   Events event = 0;
   /// For a wait on copies: the copies that it completes.
   Events completes = 0;
@@ -41,10 +43,19 @@ struct Mbarrier {
   std::uint16_t lastPhaseWasSeen = 1;
 };
 
+struct ClusterBarrier {
+  Events gathering = 0;
+  Events completed = 0;
+  /// A bit for each thread in this round, and for each that has yet to wait for the last.
+  std::uint32_t arrived = 0;
+  std::uint32_t mayPass = 0;
+};
+
 struct State {
   std::array<Events, kMaxThreads> knows{};
   std::array<Barrier, SmallKernel::kBarriers> barriers{};
   std::array<Mbarrier, SmallKernel::kMbarriers> mbarriers{};
+  ClusterBarrier cluster;
   Events started = 0;
   Events inFlight = 0;
   std::array<std::uint8_t, kMaxThreads> next{};
@@ -79,7 +90,7 @@ class Explorer {
       for (const Action& copy : events_) {
         if ((state.inFlight & copy.event) != 0) land(state, copy);
       }
-      badSync_ |= !canMove_ && !isOver;
+      badSync_ |= !canMove_ && (!isOver || state.cluster.arrived != 0);
     }
     return badSync_ ? Behaviour::BadSync : races_ ? Behaviour::Races : Behaviour::Clean;
   }
@@ -101,9 +112,10 @@ class Explorer {
   }
 
   void append(const SmallStep& step, std::uint32_t trip) {
+    const std::uint32_t run = actionCount_;
     for (const std::uint32_t warp : EachLane{step.warps}) {
       for (const std::uint32_t lane : EachLane{step.lanes}) {
-        Action action{step, actionCount_++};
+        Action action{step, actionCount_++, run};
         action.step.word += step.wordPerLane * lane;
         action.step.parity = (step.parity + step.parityPerTrip * trip) % 2;
         if (isAccess(step.op) || step.op == Op::MbarrierInit) {
@@ -148,6 +160,9 @@ class Explorer {
     const Op op = action->step.op;
     if (op == Op::Sync || op == Op::Arrive) return useBarrier(state, thread, *action);
     if (op == Op::WarpSync) return syncWarp(state, thread, *action);
+    if (op == Op::Collective) return meet(state, thread, *action);
+    if ((op == Op::ClusterArrive || op == Op::ClusterWait) && !useCluster(state, thread, *action))
+      return;
     if (isAccess(op)) access(state, thread, *action);
     state.knows[thread] |= action->completes;
     const bool usesMbarrier =
@@ -189,6 +204,44 @@ class Explorer {
       ++state.next[first + lane];
     }
     push(state);
+  }
+
+  void meet(State& state, std::uint32_t thread, const Action& action) {
+    const std::uint32_t group = action.step.target == 0
+                                    ? SmallStep::kWholeWarp << (thread - thread % kThreadsPerWarp)
+                                    : firstLanes(kernel_.warps * kThreadsPerWarp);
+    Events common = 0;
+    for (const std::uint32_t member : EachLane{group}) {
+      const Action* other = actionOf(state, member);
+      if (other == nullptr || other->run != action.run ||
+          state.waitsAt[member / kThreadsPerWarp] != 0)
+        return;
+      common |= state.knows[member];
+    }
+    for (const std::uint32_t member : EachLane{group}) {
+      if (action.step.amount != 0) state.knows[member] = common;
+      ++state.next[member];
+    }
+    push(state);
+  }
+
+  /// False if the thread has to wait.
+  bool useCluster(State& state, std::uint32_t thread, const Action& action) {
+    ClusterBarrier& cluster = state.cluster;
+    const bool hasArrived = ((cluster.arrived | cluster.mayPass) & laneBit(thread)) != 0;
+    badSync_ |= hasArrived != (action.step.op == Op::ClusterWait);
+    if (action.step.op == Op::ClusterWait) {
+      if ((cluster.mayPass & laneBit(thread)) == 0) return false;
+      cluster.mayPass &= ~laneBit(thread);
+      state.knows[thread] |= cluster.completed;
+      return true;
+    }
+    cluster.arrived |= laneBit(thread);
+    if (action.step.amount != 0) cluster.gathering |= state.knows[thread];
+    if (laneCount(cluster.arrived) == programs_.size()) {
+      cluster = {.completed = cluster.gathering, .mayPass = cluster.arrived};
+    }
+    return true;
   }
 
   void useBarrier(State& state, std::uint32_t thread, const Action& action) {

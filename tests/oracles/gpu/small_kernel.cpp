@@ -34,6 +34,12 @@ std::string operandsOf(const SmallStep& step) {
     case Op::CopyCommit: return R"("copy_commit")";
     case Op::CopyWait: return fmt::format(R"("copy_wait", "pending": {})", step.amount);
     case Op::BulkCopy: return R"("bulk_copy", )" + access + ", " + gate;
+    case Op::Collective:
+      return fmt::format(R"("collective", "group": "{}", "orders_memory": {})",
+                         step.target == 0 ? "warp" : "cta", step.amount != 0);
+    case Op::ClusterArrive:
+      return fmt::format(R"("cluster_arrive", "orders_memory": {})", step.amount != 0);
+    case Op::ClusterWait: return R"("cluster_wait")";
     case Op::Sync: return R"("sync", )" + barrier;
     case Op::Arrive: return R"("arrive", )" + barrier;
     case Op::WarpSync:
@@ -85,9 +91,19 @@ class Generator {
   }
 
   void addPattern() {
-    switch (below(12)) {
-      case 0:
-        return add({Op::Sync, firstLanes(kernel_.warps), kWholeWarp, below(4) == 0 ? 1U : 0U});
+    const std::uint32_t allWarps = firstLanes(kernel_.warps);
+    // Threads arrive at the cluster barrier one by one, which for 3 warps has too many orders.
+    switch (below(kernel_.warps == 2 ? 14 : 13)) {
+      case 12: {
+        const std::uint32_t isWide = below(2);
+        return add(
+            {Op::Collective, isWide != 0 ? allWarps : someWarps(), kWholeWarp, isWide, below(2)});
+      }
+      case 13:
+        add({Op::ClusterArrive, allWarps, kWholeWarp, 0, below(3)});
+        if (below(2) == 0) add(access(Op::Write));
+        return add({Op::ClusterWait, allWarps, kWholeWarp});
+      case 0: return add({Op::Sync, allWarps, kWholeWarp, below(4) == 0 ? 1U : 0U});
       case 1:
       case 2: return addBarrierHandOff();
       case 3:

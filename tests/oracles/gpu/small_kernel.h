@@ -23,10 +23,10 @@ struct SmallStep {
   std::uint32_t warps = 0;
   /// Bits for lane 0, lane 1 and the rest.
   std::uint32_t lanes = 0;
-  /// The barrier or the mbarrier.
+  /// The barrier or the mbarrier. For a collective, 0 is the warp and 1 the CTA.
   std::uint32_t target = 0;
   /// Threads for a barrier (0 for the whole CTA), 4-byte words for an mbarrier, pending groups, or
-  /// the lanes of a warp sync.
+  /// the lanes of a warp sync. A collective or a cluster arrival orders memory unless it is 0.
   std::uint32_t amount = 0;
   /// The word that is accessed is `word + wordPerLane * lane`.
   std::uint32_t word = 0;

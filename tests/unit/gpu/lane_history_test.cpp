@@ -23,13 +23,13 @@ LaneMask randomLanes(std::mt19937& random) {
 
 Recorded randomAccess(std::mt19937& random, Agent warp, Epoch epoch) {
   const std::array<std::uint32_t, 5> sizes{4, 4, 4, 16, 6};
-  const std::array<std::uint32_t, 4> strides{1, 1, 0, 3};
+  const std::array<std::uint32_t, 4> strides{1, 1, 0, 4};
   Recorded made{{.stamp = {warp, epoch, randomLanes(random)},
                  .issuer = warp,
                  .bytes = sizes[random() % sizes.size()],
                  .kind = random() % 2 == 0 ? AccessKind::Read : AccessKind::Write,
                  .strength = random() % 3 == 0 ? Strength(random() % 3) : Strength::Plain}};
-  const auto base = static_cast<std::uint32_t>(random() % 6 * 120);
+  const auto base = static_cast<std::uint32_t>(random() % 6 * 120 + random() % 2 * 4);
   const std::uint32_t stride = strides[random() % strides.size()] * made.access.bytes;
   const std::uint32_t swizzle = random() % 3 == 0 ? random() % 32 : 0;
   for (const std::uint32_t lane : EachLane{made.access.stamp.lanes}) {
@@ -90,7 +90,7 @@ TEST_CASE("a lane clock knows what one epoch per lane would") {
 TEST_CASE("a lane history reports an access exactly if it races with some earlier one") {
   std::mt19937 random(2);
   std::array<int, 2> outcomes{};
-  for (int round = 0; round < 400; ++round) {
+  for (int round = 0; round < 3000; ++round) {
     LaneHistory history;
     std::vector<Recorded> all;
     std::array<LaneClock, kWarps> views;

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <cstdlib>
 #include <map>
 #include <set>
@@ -25,7 +27,62 @@ int kernelCount(int usual) {
   return usual * (factor != nullptr ? std::atoi(factor) : 1);
 }
 
+/// Two warps that pass words through elected lanes, with operands that single out a few lanes.
+std::string randomElectingKernel(std::mt19937& random) {
+  const auto lane = [&] { return std::array{0, 1, 2, 7, 16, 31}[random() % 6]; };
+  std::string body;
+  for (auto count = 2 + random() % 4; count > 0; --count) {
+    const std::array<std::string, 6> conditions{
+        R"({"elect": true})",
+        R"({"elect": true})",
+        R"({"elect": false})",
+        R"({"all": []})",
+        fmt::format(R"({{"binding": "warp_thread", "range": [{}, 32]}})", lane()),
+        fmt::format(R"({{"all": [{{"elect": true}}, {{"axis": "laneid", "range": [0, {}]}}]}})",
+                    lane())};
+    const std::string offset =
+        random() % 3 == 0 ? R"({"warp_thread": 4})" : std::to_string(4 * lane());
+    const std::array<std::string, 5> ops{
+        R"("read", "buffer": "words", "bytes": 4, "offset": )" + offset,
+        R"("write", "buffer": "words", "bytes": 4, "same_value": true, "offset": )" + offset,
+        R"("atomic", "buffer": "words", "bytes": 4, "offset": )" + offset,
+        R"("mbarrier_arrive", "mbarrier": "gate")",
+        R"("mbarrier_wait", "mbarrier": "gate", "parity": 0)"};
+    const auto op = random() % 4 == 0 ? 3 + random() % 2 : random() % 3;
+    const std::string& condition = conditions[random() % conditions.size()];
+    const int warp = random() % 4 == 0 ? 1 : 0;
+    body += fmt::format(
+        R"(, {{"if": {{"all": [{{"axis": "warpid", "range": [{}, {}]}}, {}]}}, "then": [{{"op": {}}}]}})",
+        warp, warp + 1, condition, ops[op]);
+  }
+  return R"({"kind": "scope", "version": 1, "launch": {"threads": 64},
+    "shared": [{"id": "words", "bytes": 128}], "mbarriers": [{"id": "gate"}], "body": [
+    {"if": {"binding": "cta_thread", "range": [0, 1]},
+     "then": [{"op": "mbarrier_init", "mbarrier": "gate", "count": 1}]}, {"op": "sync"})" +
+         body + "]}";
+}
+
 }  // namespace
+
+TEST_CASE("a few elected lanes stand for all 32") {
+  std::mt19937 random(8);
+  int dependOnLane = 0;
+  for (int round = 0; round < kernelCount(2000); ++round) {
+    const std::string text = randomElectingKernel(random);
+    const LoadedDesign design(text);
+    const DesignReport all = scope::check(*design, {.electsEveryLane = true});
+    CAPTURE(text);
+    const DesignReport few = scope::check(*design);
+    REQUIRE(behaviourOf(few) == behaviourOf(all));
+    for (const auto& [property, outcome] : all.properties) {
+      REQUIRE(few.is(property, Outcome::Holds) == (outcome == Outcome::Holds));
+    }
+    dependOnLane += std::ranges::any_of(all.findings, [](const Finding& finding) {
+      return test::contains(finding.message, "elections favour");
+    });
+  }
+  CHECK(dependOnLane > 50);
+}
 
 TEST_CASE("verdicts equal those of trying every interleaving") {
   std::mt19937 random(6);
@@ -54,7 +111,8 @@ TEST_CASE("verdicts equal those of trying every interleaving") {
   for (const std::string_view rule :
        {"gpu-barrier-count", "gpu-barrier-reuse", "gpu-deadlock", "gpu-mbarrier-bytes",
         "gpu-mbarrier-lapped", "gpu-mbarrier-over-arrived", "gpu-mbarrier-uninitialised",
-        "gpu-partial-barrier", "gpu-race", "gpu-unfinished-copy"}) {
+        "gpu-partial-barrier", "gpu-partial-collective", "gpu-sync-misuse", "gpu-race",
+        "gpu-unfinished-copy"}) {
     CAPTURE(rule);
     CHECK(rules.contains(rule));
   }

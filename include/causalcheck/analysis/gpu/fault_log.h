@@ -58,6 +58,9 @@ class FaultLog {
   explicit FaultLog(const Setup& setup) : setup_(&setup) {}
 
   void record(Fault fault);
+  /// A quicker `record` for a fault between two sites that rests on no guess. False, with nothing
+  /// recorded, if its cause is new.
+  bool recordAgain(const Rule& rule, SiteId firstSite, Lanes first, SiteId lastSite, Lanes last);
   /// Keeps the first reason for each property.
   void leaveUndecided(Property property, std::string reason, Span span);
   /// Words to add to the messages of faults first seen from now on, such as "in CTA 3".
@@ -89,6 +92,7 @@ class FaultLog {
     std::uint64_t count = 0;
     bool skippedTrips = false;
   };
+  bool countsAsSurplus(const Rule& rule, SiteId low, SiteId high, bool isGuessed);
   Finding findingFor(const Cause& cause) const;
   Picture pictureOf(const Fault& fault) const;
 

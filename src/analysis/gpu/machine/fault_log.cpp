@@ -28,16 +28,34 @@ Fault faultOf(const Rule& rule, Party party) {
   return fault;
 }
 
+bool FaultLog::countsAsSurplus(const Rule& rule, SiteId low, SiteId high, bool isGuessed) {
+  if (causes_.size() < kMaxCauses || causes_.contains({rule.id, low, high})) return false;
+  const auto like = causes_.lower_bound({rule.id, SiteId(), SiteId()});
+  if (like == causes_.end() || like->second.fault.rule != &rule) return false;
+  if (!isGuessed && !like->second.fault.guesses.empty()) return false;
+  ++like->second.count;
+  return true;
+}
+
+bool FaultLog::recordAgain(const Rule& rule, SiteId firstSite, Lanes first, SiteId lastSite,
+                           Lanes last) {
+  const auto [low, high] = std::minmax(firstSite, lastSite);
+  const auto found = causes_.find({rule.id, low, high});
+  if (found == causes_.end()) return countsAsSurplus(rule, low, high, false);
+  Cause& cause = found->second;
+  if (!cause.fault.guesses.empty()) return false;
+  if (cause.context != context_) return true;
+  if (cause.fault.parties.front().site != firstSite) std::swap(first, last);
+  cause.fault.parties.front().threads.add(first);
+  cause.fault.parties.back().threads.add(last);
+  cause.skippedTrips |= skippedTrips_;
+  ++cause.count;
+  return true;
+}
+
 void FaultLog::record(Fault fault) {
   const auto [low, high] = std::minmax(fault.parties.front().site, fault.parties.back().site);
-  if (causes_.size() >= kMaxCauses && !causes_.contains({fault.rule->id, low, high})) {
-    const auto like = causes_.lower_bound({fault.rule->id, SiteId(), SiteId()});
-    if (like != causes_.end() && like->second.fault.rule == fault.rule &&
-        like->second.fault.guesses.size() <= fault.guesses.size()) {
-      ++like->second.count;
-      return;
-    }
-  }
+  if (countsAsSurplus(*fault.rule, low, high, !fault.guesses.empty())) return;
   Cause& cause = causes_[{fault.rule->id, low, high}];
   const bool wasGuessed = !cause.fault.guesses.empty();
   const bool isGuessed = !fault.guesses.empty();

@@ -216,6 +216,13 @@ void Machine::recordAccess(Lanes who, SiteId site, std::uint32_t cta, const Memo
 void Machine::reportRace(const causal::LaneRace& race, const causal::LaneAccess& later,
                          LaneMask differingValues) {
   const Rule& rule = ruleForRace(race, later, differingValues);
+  const causal::LaneAccess& earlier = race.earlier;
+  work_ += kWorkPerAccess;
+  if (guesses_.empty() && !earlier.guessed && !later.guessed &&
+      log_->recordAgain(rule, SiteId(earlier.site), {earlier.issuer, earlier.stamp.lanes},
+                        SiteId(later.site), {later.issuer, race.laterLanes})) {
+    return;
+  }
   const std::string place = describeAddress(race.address);
   Fault fault = pairFault(rule, race, later, place);
   fault.message = [&rule, place, first = verbOf(race.earlier.kind),

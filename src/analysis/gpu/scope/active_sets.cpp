@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/gpu/scope/elections.h"
 #include "analysis/gpu/scope/rhythm.h"
 #include "causalcheck/diag/finding.h"
 #include "causalcheck/diag/rules/input.h"
@@ -245,8 +246,7 @@ ThreadSet ActiveSet::threads() const {
 
 ActiveSets findActiveSets(const Design& design) {
   ActiveSets sets = SetWalk(design, 0).run();
-  if (!design.elects()) return sets;
-  for (std::uint32_t candidate = 1; candidate < kLanesPerWarp; ++candidate) {
+  for (const std::uint32_t candidate : EachLane{candidatesForSets(design) & ~laneBit(0)}) {
     ActiveSets other = SetWalk(design, candidate).run();
     for (std::size_t block = 0; block < sets.blocks.size(); ++block) {
       ActiveSet& set = sets.blocks[block];

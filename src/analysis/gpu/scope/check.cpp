@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/gpu/scope/elections.h"
 #include "analysis/gpu/scope/runner.h"
 #include "causalcheck/analysis/gpu/scope/active_sets.h"
 #include "causalcheck/analysis/gpu/scope/tvm.h"
@@ -38,8 +39,7 @@ bool spansCtas(const Statement& statement) {
 }
 
 /// One finding for each outermost list of statements that no thread enters.
-std::vector<Finding> findDeadCode(const Design& design) {
-  const ActiveSets sets = findActiveSets(design);
+std::vector<Finding> findDeadCode(const Design& design, const ActiveSets& sets) {
   std::vector<Finding> findings;
   for (std::uint32_t number = 0; number < design.statements.size(); ++number) {
     if (!sets.entering(number).empty()) continue;
@@ -94,12 +94,11 @@ std::string contextOf(const RunPlan& plan, bool ctasDiffer) {
 
 /// Runs each kind of CTA with each way of electing. Returns why it stopped short, if it did.
 std::optional<std::string> runAll(const Design& design, const Setup& setup,
-                                  const CheckOptions& options, FaultLog& log) {
+                                  const CheckOptions& options, LaneMask candidates, FaultLog& log) {
   const Rhythms rhythms = findRhythms(design);
   const Representatives ctas = findRepresentatives(design.launch, rhythms.ctas, setup.ctas);
   std::uint64_t budget = options.budget;
-  const std::uint32_t candidates = design.elects() ? kLanesPerWarp : 1;
-  for (std::uint32_t candidate = 0; candidate < candidates; ++candidate) {
+  for (const std::uint32_t candidate : EachLane{candidates}) {
     for (const std::int64_t firstCta : ctas.firstCtas) {
       const RunPlan plan{design, rhythms, setup, options, firstCta, candidate};
       log.setContext(contextOf(plan, ctas.firstCtas.size() > 1));
@@ -156,7 +155,8 @@ DesignReport check(const Design& design, const CheckOptions& options) {
   if (!report.findings.empty()) return report;
 
   report.addAll(findDeclarationFaults(design));
-  report.addAll(findDeadCode(design));
+  const ActiveSets sets = findActiveSets(design);
+  report.addAll(findDeadCode(design, sets));
   if (options.notesTvmRefusals) {
     for (TvmRefusal& refusal : findTvmRefusals(design)) {
       report.add(findingAt(kGpuTvmRefusal, design.statements[refusal.statement],
@@ -168,13 +168,14 @@ DesignReport check(const Design& design, const CheckOptions& options) {
     report.assume(fmt::format("The {} CTAs form one cluster.", launch.ctas));
   }
   if (design.elects()) {
-    report.assume(
-        "An election takes the first active lane from some fixed lane on; all 32 were tried.");
+    report.assume("Elections take the first active lane from one lane on, which may be any lane.");
   }
 
   const Setup setup = setupFor(design, isClustered ? launch.cluster : 1);
   FaultLog log(setup);
-  if (const std::optional<std::string> shortfall = runAll(design, setup, options, log)) {
+  const LaneMask candidates = options.electsEveryLane ? kAllLanes : candidatesForRuns(design, sets);
+  if (const std::optional<std::string> shortfall =
+          runAll(design, setup, options, candidates, log)) {
     for (const Property property : kMachineProperties)
       log.leaveUndecided(property, *shortfall, launch.span);
   }

@@ -15,10 +15,6 @@ constexpr std::int64_t kSmall = std::int64_t{1} << 40;
 
 bool isSmall(std::int64_t value) { return -kSmall < value && value < kSmall; }
 
-bool isSameForWarp(const Variable& variable) {
-  return variable.base != Variable::Base::Thread || variable.divisor % kLanesPerWarp == 0;
-}
-
 bool growsByLane(const Term& term) {
   return term.variable.divisor == 1 && term.variable.modulus == 0 && term.divisor == 1 &&
          term.modulus == 0;
@@ -86,7 +82,7 @@ class Performer {
   /// Calls `use` for each value that the expression has in some of the lanes.
   template <class Use>
   void forEachValue(const Expression& expression, Lanes who, const Use& use) const {
-    const bool isUniform = std::ranges::all_of(expression.terms, isSameForWarp, &Term::variable);
+    const bool isUniform = expression.isSameForWarp();
     for (LaneMask rest = who.mask; rest != 0;) {
       const std::int64_t value = valueOf(expression, lowestLane(rest));
       LaneMask alike = rest;
@@ -105,7 +101,7 @@ class Performer {
     std::int64_t stride = 0;
     bool isAffine = isSmall(first);
     for (const Term& term : offset.terms) {
-      if (isSameForWarp(term.variable)) continue;
+      if (term.variable.isSameForWarp()) continue;
       isAffine &= growsByLane(term);
       stride = saturatedSum(stride, term.factor);
     }

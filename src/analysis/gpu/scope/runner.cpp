@@ -51,7 +51,7 @@ class Runner {
   std::uint64_t work() const { return steps_ + machine_.work(); }
 
   bool run(std::uint64_t budget) {
-    TripSkipper skipper(plan_.rhythms, plan_.design, plan_.options.tripsWorthSkipping);
+    TripSkipper skipper(plan_.rhythms, plan_.design);
     for (bool moved = true; moved;) {
       moved = false;
       for (std::uint32_t warp = 0; warp < strands_.size(); ++warp) {

@@ -7,16 +7,15 @@ namespace {
 
 /// The run gets this many times the work of a look at its state, before the next look.
 constexpr std::uint64_t kWorkPerLook = 8;
+constexpr std::int64_t kTripsWorthSkipping = 4096;
 constexpr std::size_t kMaxRememberedStates = 4096;
 
 }  // namespace
 
-TripSkipper::TripSkipper(const Rhythms& rhythms, const Design& design,
-                         std::int64_t tripsWorthSkipping)
-    : design_(&design) {
+TripSkipper::TripSkipper(const Rhythms& rhythms, const Design& design) : design_(&design) {
   for (const auto& [loop, rhythm] : rhythms.loops) {
     const std::int64_t trips = design.statements[loop].trips;
-    if (trips >= tripsWorthSkipping && rhythm.period < trips / 2) longLoops_[loop] = &rhythm;
+    if (trips >= kTripsWorthSkipping && rhythm.period < trips / 2) longLoops_[loop] = &rhythm;
   }
 }
 

@@ -15,7 +15,7 @@ namespace causalcheck::gpu::scope {
 /// periods, the same steps follow again until a counter meets a break.
 class TripSkipper {
  public:
-  TripSkipper(const Rhythms& rhythms, const Design& design, std::int64_t tripsWorthSkipping);
+  TripSkipper(const Rhythms& rhythms, const Design& design);
 
   /// Call between rounds. True if it has moved the strands on.
   bool trySkip(Machine& machine, Strands& strands, std::uint64_t work);

@@ -14,8 +14,8 @@ struct CheckOptions {
   bool notesTvmRefusals = false;
   /// Steps each thread on its own. The verdicts are the same; this is the benchmark's baseline.
   bool oneThreadAtATime = false;
-  /// Loops with fewer trips are always run in full.
-  std::int64_t tripsWorthSkipping = 4096;
+  /// Tries all 32 lanes for elections, even those that act alike. The verdicts are the same.
+  bool electsEveryLane = false;
 };
 
 /// Faults in the launch shape. With any of these, nothing else about the design can be said.
