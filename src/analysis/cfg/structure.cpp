@@ -82,7 +82,12 @@ std::vector<Finding> findIrreducibleLoops(const Flow& flow) {
                        {{entry, "where it enters the cycle"}});
       witness.show(entry, Witness::Emphasis::Fault, "entry of the cycle");
     }
-    witness.showSome(region.nodes, Witness::Emphasis::Involved);
+    for (const std::size_t from : {0, 1}) {
+      const Route across = routes.find(
+          firstEntries.subspan(from, 1), [&](Node at) { return at == firstEntries[1 - from]; },
+          [&](Node at) { return !std::ranges::binary_search(region.nodes, at); });
+      witness.showRoute(across, Witness::Emphasis::Involved);
+    }
     findings.push_back(witness.attachTo(
         findingAt(function, kCfgIrreducibleLoop, region.entries.front(),
                   fmt::format("a cycle of {} blocks can be entered at {}", region.nodes.size(),

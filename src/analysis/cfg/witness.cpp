@@ -98,6 +98,17 @@ void Witness::showSome(std::span<const Node> blocks, Emphasis emphasis) {
   }
 }
 
+void Witness::showRoute(std::span<const Node> route, Emphasis emphasis) {
+  if (route.size() <= kMostNamed) return showSome(route, emphasis);
+  const std::span<const Node> head = route.first(2);
+  const std::span<const Node> tail = route.last(2);
+  showSome(head, emphasis);
+  showSome(tail, emphasis);
+  picture_.edges.push_back({.from = place(head.back()),
+                            .to = place(tail.front()),
+                            .label = counted(route.size() - head.size() - tail.size(), "block")});
+}
+
 void Witness::addEdgesAmongShownBlocks() {
   for (std::uint32_t from = 0; from < shown_.size(); ++from) {
     const std::span<const Node> successors = function_->graph.successors(shown_[from]);

@@ -59,6 +59,8 @@ class Witness {
   void show(Node block, Emphasis emphasis, const std::string& detail = {});
   /// Shows the first few of `blocks`.
   void showSome(std::span<const Node> blocks, Emphasis emphasis);
+  /// Shows a path that is no part of the steps, with one edge for the middle of a long one.
+  void showRoute(std::span<const Node> route, Emphasis emphasis);
   Finding attachTo(Finding finding);
 
  private:
