@@ -42,8 +42,11 @@ void TilePicture::addStream(const Stream& stream, const std::string& label) {
   std::string unshownLabel = label;
   const auto goTo = [&](std::uint32_t to) {
     if (to == from) return;
-    picture_.edges.push_back(
-        {from, to, std::exchange(unshownLabel, {}), Picture::Emphasis::Involved});
+    // A stretch that several streams share is drawn once, and a label waits until they part.
+    if (stretches_.emplace(from, to).second) {
+      picture_.edges.push_back(
+          {from, to, std::exchange(unshownLabel, {}), Picture::Emphasis::Involved});
+    }
     from = to;
   };
   for (const Hop& passed : stream.hops) goTo(hop(passed));
@@ -52,6 +55,10 @@ void TilePicture::addStream(const Stream& stream, const std::string& label) {
 
 void TilePicture::addWait(std::uint32_t from, std::uint32_t to, std::string label,
                           std::uint32_t step) {
+  // A wait along a route takes the place of that stretch.
+  std::erase_if(picture_.edges, [&](const Picture::Edge& edge) {
+    return edge.from == from && edge.to == to && edge.emphasis != Picture::Emphasis::Fault;
+  });
   picture_.edges.push_back({from, to, std::move(label), Picture::Emphasis::Fault, step});
 }
 

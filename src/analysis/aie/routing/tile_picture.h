@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "causalcheck/analysis/aie/streams.h"
@@ -33,6 +34,7 @@ class TilePicture {
  private:
   Picture picture_;
   std::map<std::pair<Coord, std::string>, std::uint32_t> nodes_;
+  std::set<std::pair<std::uint32_t, std::uint32_t>> stretches_;
 };
 
 }  // namespace causalcheck::aie

@@ -78,6 +78,14 @@ std::string adviceFor(const Design& design, const HoldCycle& cycle) {
       contendedPlace(design, *avoidable));
 }
 
+std::uint32_t drawAgent(TilePicture& picture, dependency::Agent::Key key) {
+  using Kind = dependency::Agent::Kind;
+  if (key.kind == Kind::Core) return picture.node(key.at, "core");
+  if (key.kind == Kind::Controller) return picture.node(key.at, "controller");
+  return picture.port({key.at, {Bundle::Dma, key.number}},
+                      key.kind == Kind::Sender ? Direction::Mm2s : Direction::S2mm);
+}
+
 }  // namespace
 
 void Explanation::append(Explanation more) {
@@ -142,28 +150,40 @@ Finding StreamAnalysis::findingFor(const HoldCycle& cycle) const {
         "The search gave up before it showed that these waits can coincide.");
   }
   TilePicture picture(design(), "hold cycle");
+  const auto nodeOf = [&](const PacketWait& wait) {
+    return wait.kind == PacketWait::Kind::Drain
+               ? picture.port(streams()[wait.waiter].destination, Direction::S2mm)
+               : picture.hop(wait.holderHop);
+  };
   std::vector<std::string> subjects;
   for (const PacketWait& wait : cycle.waits) {
-    const auto step = static_cast<std::uint32_t>(whole.steps.size());
     for (const StreamId id : {wait.waiter, wait.sharer, wait.holder}) {
       if (std::ranges::find(subjects, describe(id)) != subjects.end()) continue;
       subjects.push_back(describe(id));
       picture.addStream(streams()[id], shortName(design(), streams()[id]));
     }
+  }
+  for (std::size_t index = 0; index < cycle.waits.size(); ++index) {
+    const PacketWait& wait = cycle.waits[index];
+    const PacketWait& next = cycle.waits[(index + 1) % cycle.waits.size()];
+    auto step = static_cast<std::uint32_t>(whole.steps.size());
+    const std::string holderName = shortName(design(), streams()[wait.holder]);
+    std::uint32_t node = nodeOf(wait);
     if (wait.kind == PacketWait::Kind::Drain) {
       whole.append(explainBlock(wait.waiter, wait.holder));
-      const bool needsSender = parts_->waits.chain(wait.waiter, wait.holder).back().to ==
-                               parts_->streams.ends[wait.holder].sender;
-      const Stream& needed = streams()[wait.holder];
-      picture.addWait(picture.port(streams()[wait.waiter].destination, Direction::S2mm),
-                      needsSender ? picture.port(needed.source, Direction::Mm2s)
-                                  : picture.port(needed.destination, Direction::S2mm),
-                      "needs", step);
+      picture.markFault(node, "can fill", step);
+      for (const AgentWait& link : parts_->waits.chain(wait.waiter, wait.holder)) {
+        const std::uint32_t awaited = drawAgent(picture, parts_->inventory.agents()[link.to].key);
+        const bool isLock = link.kind == AgentWait::Kind::Lock;
+        picture.addWait(std::exchange(node, awaited), awaited,
+                        isLock ? aie::describe(design(), link.lock) : "waits for", ++step);
+      }
+      ++step;
     } else {
       whole.steps.push_back(stepFor(wait, *this));
-      picture.markFault(picture.hop(wait.holderHop),
-                        "held by " + shortName(design(), streams()[wait.holder]), step);
+      picture.markFault(node, "held by " + holderName, step);
     }
+    if (nodeOf(next) != node) picture.addWait(node, nodeOf(next), holderName, step);
   }
   std::ranges::sort(subjects);
 
