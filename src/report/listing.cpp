@@ -16,8 +16,9 @@ constexpr Rule kUndecidedRule{
     .severity = Severity::Warning,
     .summary = "A property was neither proved nor refuted.",
     .explanation =
-        "The analysis met a construct that it does not model, or ran out of its budget. The design "
-        "may still be faulty, so this is not a pass.",
+        "The analysis met a construct that it does not model, ran out of its budget, or stopped at "
+        "a fault that it found or suspects. The property may still be violated, so this is no "
+        "pass.",
     .help = "Remove the cause that the message names, and check again.",
 };
 

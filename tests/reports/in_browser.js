@@ -31,10 +31,17 @@ function checkDrawing(picture, what) {
   same(nodes.length, picture.nodes?.length ?? 0, `${what}: nodes`);
   same(all(".edge", figure).length, picture.edges?.length ?? 0, `${what}: edges`);
   const boxes = nodes.map((node) => node.querySelector("rect").getBBox());
-  const within = (box, { x, y }, margin) => x > box.x - margin && y > box.y - margin &&
-    x < box.x + box.width + margin && y < box.y + box.height + margin;
+  const within = (box, { x, y }, margin) =>
+    x > box.x - margin &&
+    y > box.y - margin &&
+    x < box.x + box.width + margin &&
+    y < box.y + box.height + margin;
   for (const [index, box] of boxes.entries()) {
-    same(boxes.filter((other) => overlapOf(box, other) > 0).length, 1, `${what}: boxes in one place`);
+    same(
+      boxes.filter((other) => overlapOf(box, other) > 0).length,
+      1,
+      `${what}: boxes in one place`,
+    );
     for (const text of all(":scope > text", nodes[index])) {
       same(within(box, text.getBBox(), 0), true, `${what}: "${text.textContent}" fits`);
     }
@@ -43,7 +50,11 @@ function checkDrawing(picture, what) {
     const length = line.getTotalLength();
     for (let at = 5; at < length; at += 30) {
       const point = line.getPointAtLength(at);
-      same(boxes.some((box) => within(box, point, 0)), false, `${what}: a line crosses a box`);
+      same(
+        boxes.some((box) => within(box, point, 0)),
+        false,
+        `${what}: a line crosses a box`,
+      );
     }
     const boxAt = (at) => boxes.findIndex((box) => within(box, line.getPointAtLength(at), 11));
     return `${boxAt(0)}>${boxAt(length)}`;
@@ -59,24 +70,54 @@ function randomPicture(layout, seed) {
     return { label: words(), detail: words(), column: below(3), row: below(3), emphasis: below(4) };
   });
   const edges = Array.from({ length: below(14) }, () => {
-    return { from: below(nodes.length), to: below(nodes.length), label: words(), emphasis: below(4) };
+    return {
+      from: below(nodes.length),
+      to: below(nodes.length),
+      label: words(),
+      emphasis: below(4),
+    };
   });
-  return { layout, nodes, edges, lanes: ["a", "b", "c"], tileColumns: 8, tileRows: ["shim", "core"] };
+  return {
+    layout,
+    nodes,
+    edges,
+    lanes: ["a", "b", "c"],
+    tileColumns: 8,
+    tileRows: ["shim", "core"],
+  };
 }
 
 const { designs, entries } = loadReport();
 const checks = {
   "the summary counts the designs of each verdict"() {
-    const counts = VERDICTS.map((verdict) => designs.filter((each) => each.verdict === verdict).length);
-    same(all(".verdicts strong").map((tile) => tile.textContent).join(), counts.join(), "tiles");
+    const counts = VERDICTS.map(
+      (verdict) => designs.filter((each) => each.verdict === verdict).length,
+    );
+    same(
+      all(".verdicts strong")
+        .map((tile) => tile.textContent)
+        .join(),
+      counts.join(),
+      "tiles",
+    );
   },
 
   "filters narrow the list"() {
     filter({ rule: "cfg-wrong-idom" });
     const ofRule = entries.filter((entry) => entry.rule === "cfg-wrong-idom");
-    same(all(".row").map((row) => row.hash).join(), ofRule.map(({ id }) => `#${id}`).join(), "rows");
+    same(
+      all(".row")
+        .map((row) => row.hash)
+        .join(),
+      ofRule.map(({ id }) => `#${id}`).join(),
+      "rows",
+    );
     filter({ verdict: "undecided" });
-    same([...new Set(all(".group .badge").map((each) => each.textContent))].join(), "undecided", "verdicts");
+    same(
+      [...new Set(all(".group .badge").map((each) => each.textContent))].join(),
+      "undecided",
+      "verdicts",
+    );
     filter({ search: "THOUSAND.json" });
     same(textOf("#shown"), `Showing 1000 of ${entries.length}`, "count");
     document.querySelector("#levels .error").click();
@@ -118,10 +159,26 @@ const checks = {
   },
 
   "the warp grid shows the right lanes"() {
-    const figure = drawPicture({ warps: [{ active: 0x80000001, missing: 0 }, { active: 0, missing: 4 }] });
-    same(all("rect.active", figure).map((cell) => cell.textContent).join(";"),
-      "warp 0, lane 0;warp 0, lane 31", "active");
-    same(all("rect.missing", figure).map((cell) => cell.textContent).join(), "warp 1, lane 2", "missing");
+    const figure = drawPicture({
+      warps: [
+        { active: 0x80000001, missing: 0 },
+        { active: 0, missing: 4 },
+      ],
+    });
+    same(
+      all("rect.active", figure)
+        .map((cell) => cell.textContent)
+        .join(";"),
+      "warp 0, lane 0;warp 0, lane 31",
+      "active",
+    );
+    same(
+      all("rect.missing", figure)
+        .map((cell) => cell.textContent)
+        .join(),
+      "warp 1, lane 2",
+      "missing",
+    );
   },
 
   "every example opens, and its picture is sound"() {
@@ -133,7 +190,8 @@ const checks = {
 
   "random pictures are sound"() {
     for (const layout of Object.keys(LAYOUTS)) {
-      for (let seed = 1; seed <= 6; seed++) checkDrawing(randomPicture(layout, seed), `${layout} ${seed}`);
+      for (let seed = 1; seed <= 6; seed++)
+        checkDrawing(randomPicture(layout, seed), `${layout} ${seed}`);
     }
   },
 };

@@ -2,7 +2,6 @@
 
 #include "causalcheck/report/location.h"
 #include "causalcheck/support/text.h"
-#include "causalcheck/support/utf8.h"
 #include "report/renderers.h"
 
 namespace causalcheck::report {
@@ -11,17 +10,19 @@ namespace {
 /// For `printable` text, which is valid UTF-8 and has no control characters.
 std::string xmlEscaped(std::string_view text) {
   std::string result;
-  while (!text.empty()) {
-    const std::string_view before = text;
-    switch (takeCodePoint(text).value_or(0xFFFF)) {
+  for (const char byte : text) {
+    switch (byte) {
       case '&': result += "&amp;"; break;
       case '<': result += "&lt;"; break;
       case '>': result += "&gt;"; break;
       case '"': result += "&quot;"; break;
-      // XML forbids these two, even as references.
-      case 0xFFFE:
-      case 0xFFFF: result += "\uFFFD"; break;
-      default: result += before.substr(0, before.size() - text.size());
+      default: result += byte;
+    }
+  }
+  // XML forbids these two, even as references.
+  for (const std::string_view forbidden : {"\uFFFE", "\uFFFF"}) {
+    for (std::size_t at = 0; (at = result.find(forbidden, at)) != std::string::npos;) {
+      result.replace(at, forbidden.size(), "\uFFFD");
     }
   }
   return result;

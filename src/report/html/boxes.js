@@ -59,6 +59,10 @@ function tagFor(edge, isNumbered) {
   };
 }
 
+function squareAround({ x, y }, size) {
+  return { x: x - size / 2, y: y - size / 2, width: size, height: size };
+}
+
 function overlapOf(a, b, margin = 0) {
   const across = Math.min(a.x + a.width, b.x + b.width) - Math.max(a.x, b.x) + margin;
   const down = Math.min(a.y + a.height, b.y + b.height) - Math.max(a.y, b.y) + margin;
@@ -66,15 +70,38 @@ function overlapOf(a, b, margin = 0) {
 }
 
 function boundsOf(rectangles, margin) {
-  const x = -largest(rectangles.map((each) => -each.x), -Infinity) - margin;
-  const y = -largest(rectangles.map((each) => -each.y), -Infinity) - margin;
+  const x =
+    -largest(
+      rectangles.map((each) => -each.x),
+      -Infinity,
+    ) - margin;
+  const y =
+    -largest(
+      rectangles.map((each) => -each.y),
+      -Infinity,
+    ) - margin;
   return {
     x,
     y,
-    width: largest(rectangles.map((each) => each.x + each.width), -Infinity) + margin - x,
-    height: largest(rectangles.map((each) => each.y + each.height), -Infinity) + margin - y,
+    width:
+      largest(
+        rectangles.map((each) => each.x + each.width),
+        -Infinity,
+      ) +
+      margin -
+      x,
+    height:
+      largest(
+        rectangles.map((each) => each.y + each.height),
+        -Infinity,
+      ) +
+      margin -
+      y,
   };
 }
+
+const edgesAt = (boxes, edges) =>
+  edges.filter((edge) => boxes.includes(edge.source) || boxes.includes(edge.target));
 
 /** The room between boxes that the labels of `edges` need along `side`: "width" or "height". */
 function gapFor(edges, side, least) {

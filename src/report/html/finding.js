@@ -25,18 +25,36 @@ function showLines(place, label) {
   const indent = Math.min(before.length, ...texts.map((text) => text.search(/\S/)));
   const line = (tag, number, ...text) =>
     html(tag, {}, html("span.gutter", {}, number), html("span", {}, text));
-  return html("div.lines", {},
-    above.map((text, at) => line("div.context", place.line - above.length + at, text.slice(indent))),
-    line("div.marked", place.line, before.slice(indent), html("mark", {}, marked || " "), after,
-      label && html("span.remark", { style: `margin-left: min(${before.length - indent}ch, 40%)` },
-        html("span", {}, prose(label)))),
-    below.map((text, at) => line("div.context", place.line + 1 + at, text.slice(indent))));
+  return html(
+    "div.lines",
+    {},
+    above.map((text, at) =>
+      line("div.context", place.line - above.length + at, text.slice(indent)),
+    ),
+    line(
+      "div.marked",
+      place.line,
+      before.slice(indent),
+      html("mark", {}, marked || " "),
+      after,
+      label &&
+        html(
+          "span.remark",
+          { style: `margin-left: min(${before.length - indent}ch, 60%)` },
+          html("span", {}, prose(label)),
+        ),
+    ),
+    below.map((text, at) => line("div.context", place.line + 1 + at, text.slice(indent))),
+  );
 }
 
 function showExcerpt(design, place, label) {
-  return html("div.excerpt", {},
+  return html(
+    "div.excerpt",
+    {},
     html("div.place", {}, placeName(design, place), showOrigins(place)),
-    place.excerpt && showLines(place, label));
+    place.excerpt && showLines(place, label),
+  );
 }
 
 /** Scrolls `pane`, and only it, until `part` is in sight. */
@@ -56,10 +74,23 @@ class Stepper {
     this.status = html("span.position", { role: "status" });
     const button = (label, text, by) =>
       html("button", { type: "button", "aria-label": label, click: () => this.move(by) }, text);
-    this.element = html("section.card", {},
-      html("h2", {}, "Witness", html("span.stepper", {},
-        button("Previous step", "←", -1), this.status, button("Next step", "→", 1))),
-      this.list);
+    this.element = html(
+      "section.card",
+      {},
+      html(
+        "h2",
+        {},
+        "Witness",
+        html(
+          "span.stepper",
+          {},
+          button("Previous step", "←", -1),
+          this.status,
+          button("Next step", "→", 1),
+        ),
+      ),
+      this.list,
+    );
     figure?.addEventListener("click", (event) => {
       this.show(Number(event.target.closest("[data-step]")?.dataset.step ?? -1));
     });
@@ -67,13 +98,20 @@ class Stepper {
   }
 
   showStep(design, step, index) {
-    return html("li", { click: () => this.show(index) },
+    return html(
+      "li",
+      { click: () => this.show(index) },
       html("span.number", {}, index + 1),
-      html("div", {},
+      html(
+        "div",
+        {},
         step.actor && html("div.actor", {}, prose(step.actor)),
         html("div", {}, prose(step.message)),
-        step.place && html("div.place", {}, shortPlaceName(design, step.place), showOrigins(step.place)),
-        step.place?.excerpt && showLines(step.place)));
+        step.place &&
+          html("div.place", {}, shortPlaceName(design, step.place), showOrigins(step.place)),
+        step.place?.excerpt && showLines(step.place),
+      ),
+    );
   }
 
   move(by) {
@@ -97,6 +135,7 @@ class Stepper {
       const part = pane?.querySelector(".current");
       if (part) reveal(pane, part);
     }
+    if (current >= 0) reveal(this.element.closest("main"), this.element.parentElement);
   }
 }
 
@@ -107,36 +146,55 @@ function showHeadline(entry) {
     entry.suppressedBy && `by ${entry.suppressedBy}${entry.reason ? `: ${entry.reason}` : ""}`,
   ];
   return [
-    html("p.facts", {}, badge(entry.level), html("code", {}, entry.rule),
-      facts.map((fact) => fact && html("span", {}, fact))),
+    html(
+      "p.facts",
+      {},
+      badge(entry.level),
+      entry.rule !== entry.level && html("code", {}, entry.rule),
+      facts.map((fact) => fact && html("span", {}, fact)),
+    ),
     html("h1", {}, prose(entry.message)),
-    html("p.facts", {}, html("a", { href: `#${entry.design.id}` }, designName(entry.design)),
-      showProperties(entry.design)),
+    html(
+      "p.facts",
+      {},
+      html("a", { href: `#${entry.design.id}` }, designName(entry.design)),
+      showProperties(entry.design),
+    ),
   ];
 }
 
 function showAdvice(entry, rule) {
   const row = (name, text) => text && [html("dt", {}, name), html("dd", {}, prose(text))];
-  return html("dl.card.advice", {},
+  return html(
+    "dl.card.advice",
+    {},
     row("Help", entry.help ?? rule.help),
     (entry.notes ?? []).map((note) => !note.place && row("Note", note.message)),
     row("At", entry.pointer),
     (entry.assumptions ?? []).map((assumption) => row("Assumes", assumption)),
-    row("Rule", `${rule.summary} ${rule.explanation}`));
+    row("Rule", `${rule.summary} ${rule.explanation}`),
+  );
 }
 
 /** Returns the `element` to show and, if there is a witness, its `stepper`. */
 function showFinding(entry, rule) {
   const figure = entry.picture && drawPicture(entry.picture);
   const stepper = entry.witness && new Stepper(entry, figure);
-  const element = html(`article.${entry.level}`, {},
+  const element = html(
+    `article.${entry.level}`,
+    {},
     showHeadline(entry),
     showExcerpt(entry.design, entry.place, entry.label),
-    (figure || stepper) && html("div.story", {},
-      figure && html("section.card.picture", {}, figure), stepper?.element),
-    html("div.notes", {}, (entry.notes ?? []).map((note) => {
-      return note.place && showExcerpt(entry.design, note.place, note.message);
-    })),
-    showAdvice(entry, rule));
+    (figure || stepper) &&
+      html("div.story", {}, figure && html("section.card.picture", {}, figure), stepper?.element),
+    html(
+      "div.notes",
+      {},
+      (entry.notes ?? []).map((note) => {
+        return note.place && showExcerpt(entry.design, note.place, note.message);
+      }),
+    ),
+    showAdvice(entry, rule),
+  );
   return { element, stepper };
 }

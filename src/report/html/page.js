@@ -12,7 +12,8 @@ function loadReport() {
     for (const entry of design.entries) {
       entry.design = design;
       entry.words = [entry.rule, entry.message, design.file, design.name, entry.place.origins]
-        .join(" ").toLowerCase();
+        .join(" ")
+        .toLowerCase();
     }
   }
   report.designs.sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
@@ -47,18 +48,27 @@ class Page {
     filled(byId("search"), { input }, []);
     filled(byId("verdict"), { input }, options("All verdicts", byVerdict, [...byVerdict.keys()]));
     filled(byId("rule"), { input }, options("All rules", byRule, [...byRule.keys()].sort()));
-    filled(byId("levels"), {}, LEVELS.filter((level) => byLevel.has(level)).map((level) => {
-      const click = ({ currentTarget }) => {
-        const wasHidden = this.hiddenLevels.delete(level);
-        if (!wasHidden) this.hiddenLevels.add(level);
-        currentTarget.setAttribute("aria-pressed", wasHidden);
-        this.applyFilters();
-      };
-      return html(`button.badge.${level}`, { type: "button", "aria-pressed": true, click },
-        `${level} ${byLevel.get(level).length}`);
-    }));
-    byId("totals").replaceChildren(html("a", { href: "#summary" }, counted(designs.length, "design")),
-      ...[...byVerdict].map(([verdict, members]) => badge(verdict, `${members.length} ${verdict}`)));
+    filled(
+      byId("levels"),
+      {},
+      LEVELS.filter((level) => byLevel.has(level)).map((level) => {
+        const click = ({ currentTarget }) => {
+          const wasHidden = this.hiddenLevels.delete(level);
+          if (!wasHidden) this.hiddenLevels.add(level);
+          currentTarget.setAttribute("aria-pressed", wasHidden);
+          this.applyFilters();
+        };
+        return html(
+          `button.badge.${level}`,
+          { type: "button", "aria-pressed": true, click },
+          `${level} ${byLevel.get(level).length}`,
+        );
+      }),
+    );
+    byId("totals").replaceChildren(
+      html("a", { href: "#summary" }, counted(designs.length, "design")),
+      ...[...byVerdict].map(([verdict, members]) => badge(verdict, `${members.length} ${verdict}`)),
+    );
   }
 
   applyFilters() {
@@ -67,16 +77,27 @@ class Page {
     const hasWords = (text) => words.every((word) => text.includes(word));
     const hasVerdict = (design) => !verdict || design.verdict === verdict;
     this.entries = this.report.entries.filter((entry) => {
-      return hasVerdict(entry.design) && (!rule || entry.rule === rule) &&
-        !this.hiddenLevels.has(entry.level) && hasWords(entry.words);
+      return (
+        hasVerdict(entry.design) &&
+        (!rule || entry.rule === rule) &&
+        !this.hiddenLevels.has(entry.level) &&
+        hasWords(entry.words)
+      );
     });
     const listed = new Set(this.entries.map((entry) => entry.design));
-    this.designs = this.report.designs.filter((design) => listed.has(design) ||
-      (!rule && hasVerdict(design) && hasWords(designName(design).toLowerCase())));
+    this.designs = this.report.designs.filter(
+      (design) =>
+        listed.has(design) ||
+        (!rule && hasVerdict(design) && hasWords(designName(design).toLowerCase())),
+    );
 
     const total = this.report.entries.length;
-    byId("shown").textContent = total === 0 ? "Nothing to report" :
-      this.entries.length === total ? "" : `Showing ${this.entries.length} of ${total}`;
+    byId("shown").textContent =
+      total === 0
+        ? "Nothing to report"
+        : this.entries.length === total
+          ? ""
+          : `Showing ${this.entries.length} of ${total}`;
     byId("list").replaceChildren();
     this.pager = new Pager(byId("list"), this.entries, showListRow);
     if (this.target === null) this.show(null);
@@ -98,9 +119,13 @@ class Page {
       this.applyFilters();
       byId(name).focus();
     };
-    const view = target?.rule ? showFinding(target, this.report.rules[target.rule]) : {
-      element: target ? showDesign(target) : showSummary(this.report, this.designs, this.entries, filterBy),
-    };
+    const view = target?.rule
+      ? showFinding(target, this.report.rules[target.rule])
+      : {
+          element: target
+            ? showDesign(target)
+            : showSummary(this.report, this.designs, this.entries, filterBy),
+        };
     this.target = target;
     this.stepper = view.stepper;
     byId("detail").replaceChildren(view.element);
@@ -137,11 +162,18 @@ class Page {
   actionFor({ key, target }) {
     const move = (by) => () => this.goTo(this.entries.indexOf(this.target) + by);
     if (target === byId("search")) {
-      return { Enter: () => this.goTo(0), ArrowDown: () => this.goTo(0), Escape: () => target.blur() }[key];
+      return {
+        Enter: () => this.goTo(0),
+        ArrowDown: () => this.goTo(0),
+        Escape: () => target.blur(),
+      }[key];
     }
     if (target instanceof HTMLSelectElement) return undefined;
     const inList = byId("list").contains(target) && {
-      ArrowDown: move(1), ArrowUp: move(-1), Home: move(-Infinity), End: move(Infinity),
+      ArrowDown: move(1),
+      ArrowUp: move(-1),
+      Home: move(-Infinity),
+      End: move(Infinity),
     };
     const steps = this.stepper && {
       ArrowRight: () => this.stepper.move(1),
@@ -170,12 +202,25 @@ class Page {
 function showListRow(entry, previous) {
   const { design } = entry;
   return [
-    design !== previous?.design && html("a.group", { href: `#${design.id}`, tabindex: -1, title: designName(design) },
-      html("span", {}, design.file.split("/").at(-1)), badge(design.verdict)),
-    html(`a.row.${entry.level}`, { href: `#${entry.id}`, tabindex: -1 },
-      html("span.rule", {}, html("i", { role: "img", "aria-label": entry.level }), entry.rule,
-        html("span", {}, entry.place.line && `line ${entry.place.line}`)),
-      html("span.message", {}, prose(entry.message))),
+    design !== previous?.design &&
+      html(
+        "a.group",
+        { href: `#${design.id}`, tabindex: -1, title: designName(design) },
+        html("span", {}, design.file.split("/").at(-1)),
+        badge(design.verdict),
+      ),
+    html(
+      `a.row.${entry.level}`,
+      { href: `#${entry.id}`, tabindex: -1 },
+      html(
+        "span.rule",
+        {},
+        html("i", { role: "img", "aria-label": entry.level }),
+        entry.rule,
+        html("span", {}, entry.place.line && `line ${entry.place.line}`),
+      ),
+      html("span.message", {}, prose(entry.message)),
+    ),
   ];
 }
 
@@ -184,6 +229,7 @@ function switchTheme() {
   root.dataset.theme = root.dataset.theme === "dark" ? "light" : "dark";
 }
 
-document.documentElement.dataset.theme =
-  matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+document.documentElement.dataset.theme = matchMedia("(prefers-color-scheme: dark)").matches
+  ? "dark"
+  : "light";
 new Page(loadReport());

@@ -1,5 +1,9 @@
 // Draws a finding's picture as SVG. Parts that stand for a witness step carry `data-step`.
 
+/**
+ * A layout places the boxes, and returns what lies behind them: `backdrop` is drawn, `frames` is
+ * the room that it takes, and edges keep away from `captions`.
+ */
 const LAYOUTS = { graph: layOutGraph, lanes: layOutLanes, tiles: layOutTiles };
 /** Beyond these a picture explains nothing, so only its most important parts are drawn. */
 const MOST_NODES = 80;
@@ -10,29 +14,48 @@ const WARP_LANES = 32;
 
 function drawLines(lines, { x, y, width, height }) {
   const first = y + (height - (lines.length - 1) * LINE_HEIGHT) / 2;
-  return lines.map(({ text, font }, index) => svg("text", {
-    class: font,
-    style: `font: ${FONTS[font]}`,
-    x: x + width / 2,
-    y: first + index * LINE_HEIGHT,
-  }, text));
+  return lines.map(({ text, font }, index) =>
+    svg(
+      "text",
+      {
+        class: font,
+        style: `font: ${FONTS[font]}`,
+        x: x + width / 2,
+        y: first + index * LINE_HEIGHT,
+      },
+      text,
+    ),
+  );
 }
 
 function drawNumber(step, x, y) {
-  return svg("g", { class: "number" }, svg("circle", { cx: x, cy: y, r: 9 }),
-    svg("text", { x, y }, step + 1));
+  return svg(
+    "g",
+    { class: "number" },
+    svg("circle", { cx: x, cy: y, r: 9 }),
+    svg("text", { x, y }, step + 1),
+  );
 }
 
 function drawPart(kind, part, ...children) {
   const hint = [part.label, part.detail].filter(Boolean).join("\n");
-  return svg("g", { class: `${kind} ${EMPHASES[part.emphasis]}`, "data-step": part.step },
-    hint && svg("title", {}, hint), children);
+  return svg(
+    "g",
+    { class: `${kind} ${EMPHASES[part.emphasis]}`, "data-step": part.step },
+    hint && svg("title", {}, hint),
+    children,
+  );
 }
 
 function drawBox(box) {
   const { x, y, width, height } = box;
-  return drawPart("node", box, svg("rect", { x, y, width, height, rx: 7 }),
-    drawLines(box.lines, box), box.step !== undefined && drawNumber(box.step, x, y));
+  return drawPart(
+    "node",
+    box,
+    svg("rect", { x, y, width, height, rx: 7 }),
+    drawLines(box.lines, box),
+    box.step !== undefined && drawNumber(box.step, x, y),
+  );
 }
 
 /** The point at `distance` from `from` on the way to `to`. */
@@ -55,17 +78,27 @@ function drawEdge(edge) {
   const tip = towards(corners.at(-1), corners.at(-2), 1);
   const base = towards(tip, corners.at(-2), ARROW.length);
   const [dx, dy] = tip.x === base.x ? [ARROW.halfWidth, 0] : [0, ARROW.halfWidth];
-  return drawPart("edge", edge,
+  return drawPart(
+    "edge",
+    edge,
     svg("path", { class: "line", d: `M${xy(corners[0])}${bends.join("")}L${xy(base)}` }),
-    svg("path", { class: "head", d: `M${xy(tip)}L${base.x + dx} ${base.y + dy}l${-2 * dx} ${-2 * dy}z` }));
+    svg("path", {
+      class: "head",
+      d: `M${xy(tip)}L${base.x + dx} ${base.y + dy}l${-2 * dx} ${-2 * dy}z`,
+    }),
+  );
 }
 
 function drawTag(edge) {
   const { x, y, width, height, lines, isNumbered } = edge.tag;
   const indent = isNumbered ? BADGE_WIDTH - 2 : 0;
-  return drawPart("tag", edge, svg("rect", { x, y, width, height, rx: 10 }),
+  return drawPart(
+    "tag",
+    edge,
+    svg("rect", { x, y, width, height, rx: 10 }),
     drawLines(lines, { x: x + indent, y, width: width - indent, height }),
-    isNumbered && drawNumber(edge.step, x + BADGE_WIDTH / 2, y + height / 2));
+    isNumbered && drawNumber(edge.step, x + BADGE_WIDTH / 2, y + height / 2),
+  );
 }
 
 const byImportance = (a, b) => b.emphasis - a.emphasis;
@@ -76,8 +109,11 @@ function partsOf(picture) {
   const boxOf = picture.nodes.map((node) => kept.has(node) && boxFor(node));
   const boxes = boxOf.filter(Boolean);
   const numbered = new Set(boxes.map((box) => box.step)).add(undefined);
-  const edges = (picture.edges ?? []).filter((edge) => boxOf[edge.from] && boxOf[edge.to])
-    .sort(byImportance).slice(0, MOST_EDGES).map((edge) => {
+  const edges = (picture.edges ?? [])
+    .filter((edge) => boxOf[edge.from] && boxOf[edge.to])
+    .sort(byImportance)
+    .slice(0, MOST_EDGES)
+    .map((edge) => {
       const tag = tagFor(edge, !numbered.has(edge.step));
       numbered.add(edge.step);
       return { ...edge, tag, source: boxOf[edge.from], target: boxOf[edge.to] };
@@ -87,32 +123,47 @@ function partsOf(picture) {
 
 /** Fits the width of its pane, but does not shrink so far that the text cannot be read. */
 function drawing({ x, y, width, height }, label, ...children) {
-  return svg("svg", {
-    viewBox: `${x} ${y} ${width} ${height}`,
-    style: `max-width: ${1.1 * width}px; min-width: ${0.7 * width}px`,
-    role: "img",
-    "aria-label": label,
-  }, children);
+  return svg(
+    "svg",
+    {
+      viewBox: `${x} ${y} ${width} ${height}`,
+      style: `max-width: ${1.1 * width}px; min-width: ${0.7 * width}px`,
+      role: "img",
+      "aria-label": label,
+    },
+    children,
+  );
 }
 
 function drawDiagram(picture) {
   const { boxes, edges } = partsOf(picture);
   const { backdrop, frames, captions } = LAYOUTS[picture.layout](picture, boxes, edges);
-  const router = new Router(boxes, captions);
+  const numbers = boxes
+    .filter((box) => box.step !== undefined)
+    .map((box) => squareAround(box, BADGE_WIDTH));
+  const router = new Router(boxes, [...captions, ...numbers]);
   // A loop has the fewest ways to go, so it chooses first.
   const isLoop = (edge) => edge.source === edge.target;
   for (const edge of [...edges].sort((a, b) => isLoop(b) - isLoop(a))) router.route(edge);
 
   const tagged = edges.filter((edge) => edge.tag);
-  const points = edges.flatMap((edge) => edge.points).map((at) => ({ ...at, width: 0, height: 0 }));
+  const points = edges.flatMap((edge) => edge.points).map((at) => squareAround(at, 0));
   const bounds = boundsOf([...frames, ...boxes, ...points, ...tagged.map((edge) => edge.tag)], 14);
   const leftOut = [
     [picture.nodes.length - boxes.length, "node"],
     [(picture.edges?.length ?? 0) - edges.length, "edge"],
-  ].filter(([count]) => count > 0).map(([count, noun]) => counted(count, noun));
+  ]
+    .filter(([count]) => count > 0)
+    .map(([count, noun]) => counted(count, noun));
   return [
-    drawing(bounds, picture.title ?? "The finding as a picture", backdrop,
-      edges.map(drawEdge).reverse(), boxes.map(drawBox), tagged.map(drawTag)),
+    drawing(
+      bounds,
+      picture.title ?? "The finding as a picture",
+      backdrop,
+      edges.map(drawEdge).reverse(),
+      boxes.map(drawBox),
+      tagged.map(drawTag),
+    ),
     leftOut.length > 0 && html("p.legend", {}, `Not drawn: ${leftOut.join(" and ")}`),
   ];
 }
@@ -139,23 +190,48 @@ function drawWarps(warps) {
     (warp.missing >>> lane) & 1 ? "missing" : (warp.active >>> lane) & 1 ? "active" : "idle";
   const cells = rows.map((row, down) => [
     svg("text", { class: "axis warp", x: -8, y: down * pitch + size / 2 }, row.name),
-    Array.from({ length: WARP_LANES }, (_, lane) => svg("rect", {
-      class: `thread ${stateOf(row, lane)}`, x: leftOf(lane), y: down * pitch, width: size, height: size, rx: 2.5,
-    }, svg("title", {}, `${row.name}, lane ${lane}`))),
+    Array.from({ length: WARP_LANES }, (_, lane) =>
+      svg(
+        "rect",
+        {
+          class: `thread ${stateOf(row, lane)}`,
+          x: leftOf(lane),
+          y: down * pitch,
+          width: size,
+          height: size,
+          rx: 2.5,
+        },
+        svg("title", {}, `${row.name}, lane ${lane}`),
+      ),
+    ),
   ]);
   const ticks = [0, 8, 16, 24, 31].map((lane) => {
     return svg("text", { class: "axis", x: leftOf(lane) + size / 2, y: -9 }, lane);
   });
-  const bounds = { x: -84, y: -18, width: leftOf(WARP_LANES) + 88, height: rows.length * pitch + 20 };
+  const bounds = {
+    x: -84,
+    y: -18,
+    width: leftOf(WARP_LANES) + 88,
+    height: rows.length * pitch + 20,
+  };
   const key = (state, text) => html("span", {}, html(`i.thread.${state}`), text);
   return [
     drawing(bounds, "Threads by warp and lane", ticks, cells),
-    html("p.legend", {}, key("active", "active at the fault"),
-      warps.some((warp) => warp.missing) && key("missing", "missing"), key("idle", "other lanes")),
+    html(
+      "p.legend",
+      {},
+      key("active", "active at the fault"),
+      warps.some((warp) => warp.missing) && key("missing", "missing"),
+      key("idle", "other lanes"),
+    ),
   ];
 }
 
 function drawPicture(picture) {
-  return html("figure", { tabindex: 0 }, picture.nodes && drawDiagram(picture),
-    picture.warps && drawWarps(picture.warps));
+  return html(
+    "figure",
+    { tabindex: 0 },
+    picture.nodes && drawDiagram(picture),
+    picture.warps && drawWarps(picture.warps),
+  );
 }

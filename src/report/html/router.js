@@ -3,7 +3,15 @@
 const [RIGHT, DOWN, LEFT, UP] = [0, 1, 2, 3];
 const opposite = (direction) => (direction + 2) % 4;
 /** In steps along the grid. */
-const COSTS = { bend: 4, crossing: 4, sharing: 14, beside: 0.5, text: 12, offCentre: 1.2, port: 40 };
+const COSTS = {
+  bend: 4,
+  crossing: 4,
+  sharing: 14,
+  beside: 0.5,
+  text: 12,
+  offCentre: 1.2,
+  port: 40,
+};
 
 /** The ends of a route, and the points where it turns. */
 function cornersOf(points) {
@@ -95,12 +103,17 @@ class Router {
         const border = centre + outwards * half[side % 2] + this.strides[across] * offset;
         const cell = border + 2 * outwards;
         if (this.blocked[cell]) continue;
-        const isCrowded = [-1, 1].some((by) => this.usedPorts.has(border + by * this.strides[across]));
+        const isCrowded = [-1, 1].some((by) =>
+          this.usedPorts.has(border + by * this.strides[across]),
+        );
         // The step number sits on the top left corner.
         const isOnNumber = box.step !== undefined && side >= LEFT && offset === 1 - half[across];
         const cost =
-          sideCosts[side] + COSTS.offCentre * Math.abs(offset) + (isCrowded ? COSTS.bend : 0) +
-          (isOnNumber ? COSTS.text : 0) + (this.usedPorts.has(border) ? COSTS.port : 0);
+          sideCosts[side] +
+          COSTS.offCentre * Math.abs(offset) +
+          (isCrowded ? COSTS.bend : 0) +
+          (isOnNumber ? COSTS.text : 0) +
+          (this.usedPorts.has(border) ? COSTS.port : 0);
         ports.push({ side, border, cell, cost: cost + this.costOfEntering(cell, side) });
       }
     }
@@ -111,7 +124,9 @@ class Router {
     const [along, across] = [this.used[direction % 2], this.used[1 - (direction % 2)]];
     const sideways = this.strides[1 - (direction % 2)];
     return (
-      1 + along[cell] * COSTS.sharing + across[cell] * COSTS.crossing +
+      1 +
+      along[cell] * COSTS.sharing +
+      across[cell] * COSTS.crossing +
       this.underText[cell] * COSTS.text +
       (along[cell - sideways] + along[cell + sideways]) * COSTS.beside
     );
@@ -120,11 +135,11 @@ class Router {
   /** The cheapest way from a port in `starts` to one in `goals`, which lie around `target`. */
   search(starts, goals, target) {
     const goalAt = new Map(goals.map((port) => [port.cell, port]));
-    const settled = new Set();
+    const settled = new Uint8Array(4 * this.blocked.length);
     const open = new MinHeap();
+    const gap = (at, from, size) => Math.max(from - at, at - from - size, 2 * GRID) / GRID - 2;
     const reach = (cell, direction, cost, previous) => {
       const { x, y } = this.pointOf(cell);
-      const gap = (at, from, size) => Math.max(from - at, at - from - size, 2 * GRID) / GRID - 2;
       const key = cost + gap(x, target.x, target.width) + gap(y, target.y, target.height);
       open.push({ key, cell, direction, cost, previous });
     };
@@ -133,8 +148,8 @@ class Router {
       const state = open.pop();
       if (state.isEnd) return state;
       const { cell, direction, cost } = state;
-      if (settled.has(4 * cell + direction)) continue;
-      settled.add(4 * cell + direction);
+      if (settled[4 * cell + direction]) continue;
+      settled[4 * cell + direction] = 1;
       const goal = goalAt.get(cell);
       if (goal && goal.side !== direction) {
         const key = cost + goal.cost + (direction === opposite(goal.side) ? 0 : COSTS.bend);
@@ -143,7 +158,7 @@ class Router {
       for (const [turn, stride] of this.strides.entries()) {
         const next = cell + stride;
         if (turn === opposite(direction) || this.blocked[next]) continue;
-        if (settled.has(4 * next + turn)) continue;
+        if (settled[4 * next + turn]) continue;
         const bend = turn === direction ? 0 : COSTS.bend;
         reach(next, turn, cost + bend + this.costOfEntering(next, turn), state);
       }
@@ -153,8 +168,14 @@ class Router {
   /** Gives `edge` its `points`, and its tag a position. `leave` and `enter` are costs of sides. */
   route(edge) {
     const isLoop = edge.source === edge.target;
-    const starts = this.portsOf(edge.source, isLoop ? [0, 99, 99, 99] : (edge.leave ?? [0, 0, 0, 0]));
-    const goals = this.portsOf(edge.target, isLoop ? [99, 99, 99, 0] : (edge.enter ?? [0, 0, 0, 0]));
+    const starts = this.portsOf(
+      edge.source,
+      isLoop ? [0, 99, 99, 99] : (edge.leave ?? [0, 0, 0, 0]),
+    );
+    const goals = this.portsOf(
+      edge.target,
+      isLoop ? [99, 99, 99, 0] : (edge.enter ?? [0, 0, 0, 0]),
+    );
     const cells = [];
     for (let state = this.search(starts, goals, edge.target); state; state = state.previous) {
       cells.push(state.cell);
@@ -172,13 +193,20 @@ class Router {
   /** On the line near its middle, or beside it where that would hide something. */
   placeTag(tag, points) {
     const { width, height } = tag;
-    const around = (size) => ({ x, y }) => ({ x: x - size / 2, y: y - size / 2, width: size, height: size });
-    const ends = [points[0], points.at(-1)].map(around(12));
-    const bends = cornersOf(points).slice(1, -1).map(around(16));
+    const ends = [points[0], points.at(-1)].map((end) => squareAround(end, 12));
+    const bends = cornersOf(points)
+      .slice(1, -1)
+      .map((bend) => squareAround(bend, 16));
     const [aside, above] = [width / 2 + 6, height / 2 + 5];
     let best = { cost: Infinity };
     for (const [index, point] of points.slice(1, -1).entries()) {
-      for (const [dx, dy] of [[0, 0], [aside, 0], [0, -above], [-aside, 0], [0, above]]) {
+      for (const [dx, dy] of [
+        [0, 0],
+        [aside, 0],
+        [0, -above],
+        [-aside, 0],
+        [0, above],
+      ]) {
         const place = { x: point.x + dx - width / 2, y: point.y + dy - height / 2, width, height };
         let cost = Math.abs(2 * index + 3 - points.length) / 2 + (dx || dy ? 12 : 0);
         if (cost >= best.cost) continue;
