@@ -160,6 +160,7 @@ class PageData {
     json_.key("place").beginObject();
     if (location.file != file.path) text("file", location.file);
     std::vector<std::string> origins;
+    origins.reserve(location.origins.size());
     for (const Origin& origin : location.origins) {
       origins.push_back(placeName(origin.file, origin.position));
     }
