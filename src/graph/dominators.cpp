@@ -162,6 +162,23 @@ class SemiNca {
   std::uint32_t count_ = 0;
 };
 
+/// Passes an edge from each node to each member of its frontier, for as long as `visit` gives true.
+template <class Visit>
+void visitFrontiers(const Digraph& predecessors, const DominatorTree& tree, Visit visit) {
+  // Stopping where an earlier walk to the same join has been keeps the cost to the answer's size.
+  std::vector<Node> lastJoin(predecessors.nodeCount(), kNoNode);
+  for (Node join = 0; join < predecessors.nodeCount(); ++join) {
+    const Node stop = tree.parent(join).value_or(kNoNode);
+    for (Node at : predecessors.successors(join)) {
+      if (!tree.contains(at)) continue;
+      for (; at != stop && lastJoin[at] != join; at = tree.parent(at).value_or(kNoNode)) {
+        lastJoin[at] = join;
+        if (!visit(Edge{at, join})) return;
+      }
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Node> immediateDominators(const Digraph& graph, Node root) {
@@ -195,20 +212,16 @@ DominatorTree::DominatorTree(const Digraph& graph, Node root) : places_(graph.no
 
 std::optional<Digraph> dominanceFrontiers(const Digraph& predecessors, const DominatorTree& tree,
                                           std::size_t maxEntries) {
+  // Counting first keeps the list from being held twice as it grows, and makes a refusal cheap.
+  std::size_t count = 0;
+  visitFrontiers(predecessors, tree, [&](Edge) { return ++count <= maxEntries; });
+  if (count > maxEntries) return std::nullopt;
   std::vector<Edge> entries;
-  // Stopping where an earlier walk to the same join has been keeps the cost to the answer's size.
-  std::vector<Node> lastJoin(predecessors.nodeCount(), kNoNode);
-  for (Node join = 0; join < predecessors.nodeCount(); ++join) {
-    const Node stop = tree.parent(join).value_or(kNoNode);
-    for (Node at : predecessors.successors(join)) {
-      if (!tree.contains(at)) continue;
-      for (; at != stop && lastJoin[at] != join; at = tree.parent(at).value_or(kNoNode)) {
-        if (entries.size() == maxEntries) return std::nullopt;
-        lastJoin[at] = join;
-        entries.push_back({at, join});
-      }
-    }
-  }
+  entries.reserve(count);
+  visitFrontiers(predecessors, tree, [&](Edge entry) {
+    entries.push_back(entry);
+    return true;
+  });
   return Digraph(predecessors.nodeCount(), entries);
 }
 

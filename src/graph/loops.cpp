@@ -14,6 +14,18 @@ Node outermostHeader(std::vector<Node>& collapsedInto, Node node) {
   return node;
 }
 
+Digraph withoutBackEdges(const Digraph& graph, const DominatorTree& tree) {
+  std::vector<Edge> edges;
+  edges.reserve(graph.edgeCount());
+  for (Node node = 0; node < graph.nodeCount(); ++node) {
+    if (!tree.contains(node)) continue;
+    for (const Node successor : graph.successors(node)) {
+      if (!tree.dominates(successor, node)) edges.push_back({node, successor});
+    }
+  }
+  return {graph.nodeCount(), edges};
+}
+
 }  // namespace
 
 LoopForest::LoopForest(const Digraph& predecessors, const DominatorTree& tree)
@@ -43,26 +55,17 @@ LoopForest::LoopForest(const Digraph& predecessors, const DominatorTree& tree)
 
 std::vector<IrreducibleRegion> findIrreducibleRegions(const Digraph& graph,
                                                       const DominatorTree& tree) {
-  std::vector<Edge> edges;
-  edges.reserve(graph.edgeCount());
-  for (Node node = 0; node < graph.nodeCount(); ++node) {
-    if (!tree.contains(node)) continue;
-    for (const Node successor : graph.successors(node)) {
-      if (!tree.dominates(successor, node)) edges.push_back({node, successor});
-    }
-  }
-  const Digraph forwards(graph.nodeCount(), edges);
-  // Most graphs are reducible, and this shows it in a fraction of the memory.
-  if (topologicalOrder(forwards)) return {};
-
+  const Digraph forwards = withoutBackEdges(graph, tree);
   const Components components = strongComponents(forwards);
   std::vector<bool> isCyclic(components.count);
   std::vector<bool> isEntry(graph.nodeCount());
-  for (const Edge edge : edges) {
-    if (components.of[edge.from] == components.of[edge.to]) {
-      isCyclic[components.of[edge.to]] = true;
-    } else {
-      isEntry[edge.to] = true;
+  for (Node from = 0; from < graph.nodeCount(); ++from) {
+    for (const Node to : forwards.successors(from)) {
+      if (components.of[from] == components.of[to]) {
+        isCyclic[components.of[to]] = true;
+      } else {
+        isEntry[to] = true;
+      }
     }
   }
   std::vector<IrreducibleRegion> regions;

@@ -65,6 +65,17 @@ Digraph reversedFromVirtualExit(const Digraph& graph, std::span<const Node> tied
   return {exit + 1, edges};
 }
 
+Digraph branchEdgesOf(const Digraph& graph) {
+  std::vector<Edge> edges;
+  edges.reserve(graph.edgeCount());
+  for (Node node = 0; node < graph.nodeCount(); ++node) {
+    const std::span<const Node> successors = graph.successors(node);
+    if (std::ranges::adjacent_find(successors, std::not_equal_to{}) == successors.end()) continue;
+    for (const Node successor : successors) edges.push_back({node, successor});
+  }
+  return {graph.nodeCount(), edges};
+}
+
 /// Adds a node that ends a round for each endless loop, and after those one exit for them all.
 Digraph withRoundEnds(const Digraph& graph, Node entry, std::vector<Node>& headers) {
   const Digraph predecessors = graph.reversed();
@@ -136,13 +147,7 @@ PostDominators::PostDominators(const Digraph& graph)
 std::optional<Digraph> controlDependence(const Digraph& graph, const PostDominators& post,
                                          std::size_t maxEntries) {
   // These are the frontiers of the reversed graph, except that a tie does not make a branch.
-  std::vector<Edge> branchEdges;
-  for (Node node = 0; node < graph.nodeCount(); ++node) {
-    const std::span<const Node> successors = graph.successors(node);
-    if (std::ranges::adjacent_find(successors, std::not_equal_to{}) == successors.end()) continue;
-    for (const Node successor : successors) branchEdges.push_back({node, successor});
-  }
-  return dominanceFrontiers(Digraph(graph.nodeCount(), branchEdges), post.tree(), maxEntries);
+  return dominanceFrontiers(branchEdgesOf(graph), post.tree(), maxEntries);
 }
 
 Reconvergence::Reconvergence(const Digraph& graph, Node entry)

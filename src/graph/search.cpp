@@ -2,9 +2,9 @@
 
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/filtered_graph.hpp>
-#include <boost/graph/strong_components.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "causalcheck/graph/csr.h"
@@ -152,12 +152,50 @@ std::optional<Path> PathFinder::shortestCycleThrough(Node node, const EdgeFilter
 }
 
 Components strongComponents(const Digraph& graph) {
-  Components components{.of = std::vector<std::uint32_t>(graph.nodeCount())};
-  if (graph.nodeCount() > 0) {
-    const BoostGraph& csr = graph.csr().graph;
-    components.count = boost::strong_components(
-        csr,
-        boost::make_iterator_property_map(components.of.begin(), get(boost::vertex_index, csr)));
+  // Tarjan's method. Boost's takes 32 bytes for each level of a deep search, where this takes 12.
+  struct Frame {
+    Node node;
+    std::uint32_t nextEdge;
+    std::uint32_t lowestPlace;
+  };
+  constexpr std::uint32_t kUnseen = std::numeric_limits<std::uint32_t>::max();
+  // Until a node is done, `of` holds its place in `open`.
+  Components components{.of = std::vector<std::uint32_t>(graph.nodeCount(), kUnseen)};
+  std::vector<bool> isDone(graph.nodeCount());
+  std::vector<Node> open;
+  std::vector<Frame> frames;
+  open.reserve(graph.nodeCount());
+  frames.reserve(graph.nodeCount());
+  const auto enter = [&](Node node) {
+    components.of[node] = static_cast<std::uint32_t>(open.size());
+    frames.push_back({node, 0, components.of[node]});
+    open.push_back(node);
+  };
+  const auto leave = [&](const Frame frame) {
+    frames.pop_back();
+    if (frame.lowestPlace < components.of[frame.node]) {
+      frames.back().lowestPlace = std::min(frames.back().lowestPlace, frame.lowestPlace);
+      return;
+    }
+    for (; open.size() > frame.lowestPlace; open.pop_back()) {
+      components.of[open.back()] = components.count;
+      isDone[open.back()] = true;
+    }
+    ++components.count;
+  };
+  for (Node root = 0; root < graph.nodeCount(); ++root) {
+    if (!isDone[root]) enter(root);
+    while (!frames.empty()) {
+      Frame& frame = frames.back();
+      const std::span<const Node> successors = graph.successors(frame.node);
+      if (frame.nextEdge == successors.size()) {
+        leave(frame);
+      } else if (const Node next = successors[frame.nextEdge++]; components.of[next] == kUnseen) {
+        enter(next);
+      } else if (!isDone[next]) {
+        frame.lowestPlace = std::min(frame.lowestPlace, components.of[next]);
+      }
+    }
   }
   return components;
 }
