@@ -9,6 +9,7 @@
 #include "causalcheck/diag/finding.h"
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/graph/dominators.h"
+#include "causalcheck/graph/search.h"
 #include "causalcheck/support/name_index.h"
 #include "causalcheck/support/text.h"
 #include "input/dot/drawing.h"
@@ -171,17 +172,20 @@ std::vector<Function> fromSpirv(const Drawing& drawing) {
   return assemble(drawing, selections, [](std::string_view style) { return style.empty(); });
 }
 
-/// Where nothing marks the entry, it is the first node that only has edges out, or else the first
-/// that has any.
+/// Where nothing marks the entry, it is the first node with edges that is entered from nowhere,
+/// unless from a cycle through itself.
 Node likelyEntry(const graph::Digraph& graph) {
-  const graph::Digraph predecessors = graph.reversed();
-  std::optional<Node> firstWithEdges;
+  const graph::Components components = graph::strongComponents(graph);
+  std::vector<bool> isEntered(components.count);
   for (Node node = 0; node < graph.nodeCount(); ++node) {
-    if (graph.successors(node).empty()) continue;
-    if (predecessors.successors(node).empty()) return node;
-    if (!firstWithEdges) firstWithEdges = node;
+    for (const Node next : graph.successors(node)) {
+      if (components.of[next] != components.of[node]) isEntered[components.of[next]] = true;
+    }
   }
-  return firstWithEdges.value_or(0);
+  for (Node node = 0; node < graph.nodeCount(); ++node) {
+    if (!graph.successors(node).empty() && !isEntered[components.of[node]]) return node;
+  }
+  return 0;
 }
 
 std::vector<Function> fromPlainGraph(const Drawing& drawing, std::string_view name) {

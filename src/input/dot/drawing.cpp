@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "causalcheck/diag/finding.h"
@@ -20,30 +22,45 @@ void limitPairedEdges(std::span<const Token> tokens) {
   struct Group {
     std::uint64_t namesBefore;
     std::uint64_t sources;
+    std::optional<std::string_view> name;
   };
   std::vector<Group> open;
+  // A subgraph that is opened again keeps its earlier members.
+  std::map<std::string_view, std::uint64_t> namedSizes;
   std::uint64_t names = 0;
   std::uint64_t pairs = 0;
-  std::uint64_t lastGroupSize = 0;
+  std::uint64_t lastSize = 0;
   std::uint64_t sources = 0;
+  const auto finishEnd = [&](std::uint64_t size, std::uint64_t itsSources) {
+    lastSize = size;
+    if (size > 1 || itsSources > 1) pairs += size * itsSources;
+  };
   for (std::size_t at = 1; at < tokens.size(); ++at) {
     const Token& token = tokens[at];
     if (token.isNode) {
       ++names;
-      if (tokens[at - 1].is("->")) sources = 0;
+      finishEnd(1, std::exchange(sources, 0));
     } else if (token.is("->")) {
-      sources = tokens[at - 1].is("}") ? lastGroupSize : 0;
+      sources = lastSize;
     } else if (token.is("{")) {
-      open.push_back({names, std::exchange(sources, 0)});
+      open.push_back({names, std::exchange(sources, 0), {}});
+      if (startOfGroup(tokens, at) + 2 == at) {
+        open.back().name = tokens[at - 1].text;
+        names += namedSizes[tokens[at - 1].text];
+      }
     } else if (token.is("}") && !open.empty()) {
-      lastGroupSize = names - open.back().namesBefore;
-      pairs += lastGroupSize * open.back().sources;
+      const Group& group = open.back();
+      finishEnd(std::min<std::uint64_t>(names - group.namesBefore, tokens.size()), group.sources);
+      if (group.name) namedSizes[*group.name] = lastSize;
       open.pop_back();
+    } else if (token.kind == Token::Kind::Name && tokens[at - 1].is("subgraph") &&
+               at + 1 < tokens.size() && !tokens[at + 1].is("{")) {
+      throw InputError(kInputSyntax, tokens[at + 1].span, "expected `{` after the subgraph's name");
     }
     if (pairs > kMaxPairedEdges) {
-      throw InputError(kInputLimit, token.span,
-                       fmt::format("edges between subgraphs stand for more than {} pairs of nodes",
-                                   kMaxPairedEdges));
+      throw InputError(
+          kInputLimit, token.span,
+          fmt::format("edges at subgraphs stand for more than {} pairs of nodes", kMaxPairedEdges));
     }
   }
 }
@@ -98,7 +115,13 @@ Drawing readDrawing(std::span<const Token> tokens) {
     drawing.nodes.push_back({textOf(node.name), textOf(node.label), mention.cluster, mention.span});
   }
   for (const Statements::Edge& edge : statements.edges) {
-    drawing.edges.push_back({places[edge.from], places[edge.to], textOf(edge.style)});
+    const std::string_view direction = textOf(edge.direction);
+    if (direction != "back") {
+      drawing.edges.push_back({places[edge.from], places[edge.to], textOf(edge.style)});
+    }
+    if (direction == "back" || direction == "both") {
+      drawing.edges.push_back({places[edge.to], places[edge.from], textOf(edge.style)});
+    }
   }
   return drawing;
 }

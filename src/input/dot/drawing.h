@@ -28,7 +28,7 @@ struct Drawing {
   Span span;
   /// In the order of their spans.
   std::vector<Node> nodes;
-  /// The edges of each node are in the order written.
+  /// One for each arrowhead that `dir` asks for. Those from one node are in the order written.
   std::vector<Edge> edges;
 };
 

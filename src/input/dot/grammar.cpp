@@ -20,6 +20,7 @@ struct NodeAttributes {
 };
 struct EdgeAttributes {
   std::string style;
+  std::string direction;
 };
 using AttributedGraph = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS,
                                               NodeAttributes, EdgeAttributes>;
@@ -33,14 +34,11 @@ std::optional<std::uint32_t> numberIn(const std::string& attribute) {
   return number ? std::optional(static_cast<std::uint32_t>(*number)) : std::nullopt;
 }
 
-bool endsWithSubgraphHead(std::span<const Token> tokens) {
-  return tokens[tokens.size() - (tokens.back().kind == Token::Kind::Name ? 2 : 1)].is("subgraph");
-}
-
 /// The tokens as text that Boost reads the way Graphviz reads the original.
 std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
   struct Group {
     std::size_t firstMention;
+    bool followsArrow;
     bool hasEdges = false;
   };
   std::vector<Group> open;
@@ -52,8 +50,9 @@ std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
     if (at == 0 && token.is("strict")) continue;
     if (token.is("{")) {
       // Boost wants the keyword before every subgraph.
-      if (!open.empty() && !endsWithSubgraphHead(tokens.first(at))) text += "subgraph ";
-      open.push_back({mentions.size()});
+      const std::size_t start = startOfGroup(tokens, at);
+      if (!open.empty() && start == at) text += "subgraph ";
+      open.push_back({mentions.size(), start > 0 && tokens[start - 1].is("->")});
     } else if (token.is("->") && !open.empty()) {
       open.back().hasEdges = true;
     } else if (token.is("}") && open.size() > 1) {
@@ -61,6 +60,9 @@ std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
       if (open.back().hasEdges && !tokens[at - 1].is("->")) {
         text += "subgraph {" + mentions.substr(open.back().firstMention) + "}";
       }
+      // One that is no end of an edge is a member of the next itself, and need not be repeated.
+      const bool precedesArrow = at + 1 < tokens.size() && tokens[at + 1].is("->");
+      if (!open.back().followsArrow && !precedesArrow) mentions.resize(open.back().firstMention);
       open.pop_back();
     }
     const std::string word =
@@ -78,6 +80,7 @@ void readWithBoost(std::span<const Token> tokens, NameIndex& names, AttributedGr
   attributes.property("name", get(&NodeAttributes::name, graph));
   attributes.property(standIn("label", names), get(&NodeAttributes::label, graph));
   attributes.property(standIn("style", names), get(&EdgeAttributes::style, graph));
+  attributes.property(standIn("dir", names), get(&EdgeAttributes::direction, graph));
   boost::read_graphviz(text, graph, attributes, "name");
 }
 
@@ -121,8 +124,8 @@ Statements parse(std::span<const Token> tokens, NameIndex& names) {
     const std::uint32_t name = *numberIn(graph[node].name);
     statements.nodes.push_back({name, numberIn(graph[node].label)});
     for (const auto& edge : boost::make_iterator_range(out_edges(node, graph))) {
-      statements.edges.push_back(
-          {name, *numberIn(graph[target(edge, graph)].name), numberIn(graph[edge].style)});
+      statements.edges.push_back({name, *numberIn(graph[target(edge, graph)].name),
+                                  numberIn(graph[edge].style), numberIn(graph[edge].direction)});
     }
   }
   return statements;

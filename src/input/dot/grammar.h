@@ -20,6 +20,7 @@ struct Statements {
     std::uint32_t from;
     std::uint32_t to;
     std::optional<std::uint32_t> style;
+    std::optional<std::uint32_t> direction;
   };
   std::vector<Node> nodes;
   std::vector<Edge> edges;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "causalcheck/diag/finding.h"
 #include "causalcheck/diag/rules/input.h"
@@ -51,7 +52,43 @@ void markNodes(std::vector<Token>& tokens) {
   }
 }
 
+/// The index after the node at `at` and its port.
+std::size_t afterNode(std::span<const Token> tokens, std::size_t at) {
+  ++at;
+  while (at + 2 < tokens.size() && tokens[at].is(":")) at += 2;
+  return at;
+}
+
+/// Boost knows no node lists, so `a -> b, c` becomes `a -> {b c}` and `a, b` becomes `a b`.
+std::vector<Token> withoutNodeLists(std::span<const Token> tokens) {
+  std::vector<Token> result;
+  result.reserve(tokens.size());
+  for (std::size_t at = 0; at < tokens.size();) {
+    if (!tokens[at].isNode) {
+      result.push_back(tokens[at++]);
+      continue;
+    }
+    const std::size_t first = at;
+    at = afterNode(tokens, at);
+    bool isList = false;
+    for (; at + 1 < tokens.size() && tokens[at].is(",") && tokens[at + 1].isNode; isList = true) {
+      at = afterNode(tokens, at + 1);
+    }
+    const bool needsBraces = isList && (tokens[first - 1].is("->") || tokens[at].is("->"));
+    if (needsBraces) result.push_back({Token::Kind::Punctuation, "{", tokens[first].span});
+    std::ranges::copy_if(tokens.subspan(first, at - first), std::back_inserter(result),
+                         [](const Token& token) { return !token.is(","); });
+    if (needsBraces) result.push_back({Token::Kind::Punctuation, "}", tokens[at - 1].span});
+  }
+  return result;
+}
+
 }  // namespace
+
+std::size_t startOfGroup(std::span<const Token> tokens, std::size_t brace) {
+  const std::size_t back = brace > 1 && tokens[brace - 1].kind == Token::Kind::Name ? 2 : 1;
+  return brace >= back && tokens[brace - back].is("subgraph") ? brace - back : brace;
+}
 
 std::vector<Token> Tokenizer::nextGraph() {
   std::vector<Token> tokens;
@@ -65,7 +102,7 @@ std::vector<Token> Tokenizer::nextGraph() {
     if (token.is("}") && depth-- <= 1) break;
   }
   markNodes(tokens);
-  return tokens;
+  return withoutNodeLists(tokens);
 }
 
 Token Tokenizer::next() {
@@ -121,10 +158,17 @@ std::string_view Tokenizer::readWord() {
 std::string_view Tokenizer::readQuoted() {
   const std::size_t quote = at_++;
   bool hasEscapes = false;
-  for (; at_ < text_.size() && text_[at_] != '"'; ++at_) {
-    if (text_[at_] != '\\') continue;
-    hasEscapes = true;
-    ++at_;
+  for (; at_ < text_.size(); ++at_) {
+    if (text_[at_] == '\\') {
+      hasEscapes = true;
+      ++at_;
+    } else if (text_[at_] == '"') {
+      // GCC leaves the quotes in a name like `operator""_km` unescaped.
+      const bool isInName =
+          text_.substr(0, at_).ends_with("operator") && text_.substr(at_).starts_with("\"\"");
+      if (!isInName) break;
+      ++at_;
+    }
   }
   if (at_ >= text_.size()) fail(quote, "this string is never closed");
   const std::string_view raw = text_.substr(quote + 1, at_++ - quote - 1);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,9 @@ struct Token {
   /// For a name: it stands for a node, and not for a graph, a port or part of an attribute.
   bool isNode = false;
 };
+
+/// Where the group whose `{` is at `brace` begins: at its keyword `subgraph`, if it has one.
+std::size_t startOfGroup(std::span<const Token> tokens, std::size_t brace);
 
 /// Splits DOT text into tokens, one graph at a time.
 class Tokenizer {

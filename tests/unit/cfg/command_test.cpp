@@ -230,10 +230,10 @@ TEST_CASE("GCC's DOT is split into functions, without its invisible and fake edg
       fn_0_basic_block_10:s -> fn_0_basic_block_10:n [style="dotted,bold"];
       fn_0_basic_block_10:s -> fn_0_basic_block_1:n [style=dotted,color=green];
       fn_0_basic_block_0:s -> fn_0_basic_block_1:n [style="invis"]; }
-    subgraph "cluster_g<int>" {
+    subgraph "cluster_operator""_km" { label="operator""_km ()";
       fn_1_basic_block_0 -> fn_1_basic_block_2 -> fn_1_basic_block_1 [style="solid,bold"]; } })dot";
   const Lines expected{"f: ENTRY | ENTRY>bb10 bb10>bb10",
-                       "g<int>: ENTRY | ENTRY>bb2 EXIT bb2>EXIT"};
+                       "operator\"\"_km: ENTRY | ENTRY>bb2 EXIT bb2>EXIT"};
   CHECK(outlineOf(dot) == expected);
   std::string windows = "\xEF\xBB\xBF";
   for (const char byte : dot) windows += byte == '\n' ? "\r\n" : std::string(1, byte);
@@ -261,6 +261,14 @@ TEST_CASE("other DOT follows Graphviz") {
   CHECK(outlineOf("digraph g { b -> c; /* -> */ a -> {b; c} // d\n }") ==
         Lines{"g: a | b>c c a>b,c"});
   CHECK(outlineOf("digraph g { a -> {b -> {c}} [x=1 y=2; z=3] }") == Lines{"g: a | a>b,c b>c c"});
+  CHECK(outlineOf("digraph g { a, b:n [shape=box, x=1] a -> b, c:p:s -> d; b, c -> a }") ==
+        Lines{"g: a | a>b,c b>d,a c>d,a d"});
+  CHECK(outlineOf("digraph g { a -> b; b -> c [dir=both]; a -> c [dir=back] }") ==
+        Lines{"g: a | a>b b>c c>a,b"});
+  CHECK(outlineOf("digraph g { top -> a -> top; a -> end; dead -> end }") ==
+        Lines{"g: top | top>a a>top,end end dead>end"});
+  CHECK(outlineOf("digraph g { a -> { {b -> c} {d} -> e } }") ==
+        Lines{"g: a | a>b,c,d,e b>c c d>e e"});
   CHECK(outlineOf("digraph g { x -> Entry -> y }") == Lines{"g: Entry | x>Entry Entry>y y"});
   CHECK(
       outlineOf(
@@ -280,6 +288,10 @@ TEST_CASE("bad DOT gets a place and a cause") {
   for (int node = 0; node < 2000; ++node) group += " n" + std::to_string(node);
   CHECK(
       contains(faultIn("f.dot", "digraph { " + group + "} -> " + group + "} }"), "pairs of nodes"));
+  CHECK(contains(
+      faultIn("f.dot", "digraph { subgraph s " + group + "} {subgraph s {}} -> subgraph s {} }"),
+      "pairs of nodes"));
+  CHECK(contains(faultIn("f.dot", "digraph { a -> subgraph s; b }"), "1:26 expected `{`"));
 }
 
 }  // namespace
