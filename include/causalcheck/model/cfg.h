@@ -55,7 +55,7 @@ struct Definition {
 
 struct Branch {
   Span span;
-  /// If they are not given, any of the block's `uses` may choose the successor.
+  /// If they are not given, any value that the block uses or defines may choose the successor.
   std::optional<std::vector<Use>> conditions;
   bool threadDependent = false;
 

@@ -25,15 +25,15 @@ class BarrierExplainer {
 
   Finding explain(const Divergence::Region& region, Node block, const Barrier& barrier) {
     const Divergence::Cause& cause = divergence_.causeOf(divergence_.branchItem(region.branch));
-    const std::string_view branch = function_.nameOf(region.branch);
+    const std::string branch = briefName(function_, region.branch);
     Finding finding{
         .rule = &kCfgDivergentBarrier,
         .certainty = cause.restsOnGuess ? Certainty::Possible : Certainty::SomeOrder,
         .span = barrier.span,
-        .subjects = {std::string(barrier.name), std::string(branch)},
+        .subjects = {std::string(barrier.name), std::string(function_.nameOf(region.branch))},
         .message = fmt::format(
             "the barrier `{}` in `{}` depends on the branch in `{}`, {}", barrier.name,
-            function_.nameOf(block), branch,
+            briefName(function_, block), branch,
             cause.restsOnGuess ? "which may be thread-dependent" : "which is thread-dependent"),
         .label = "only some threads may wait here",
         .notes = {{cause.span, "threads part here"}},
@@ -52,9 +52,9 @@ class BarrierExplainer {
 
   std::string describe(Item item) const {
     if (const std::optional<ValueId> value = divergence_.valueOf(item)) {
-      return fmt::format("`{}`", function_.values[*value]);
+      return fmt::format("`{}`", abbreviated(function_.values[*value]));
     }
-    return fmt::format("the branch in `{}`", function_.nameOf(divergence_.causeOf(item).block));
+    return fmt::format("the branch in `{}`", briefName(function_, divergence_.causeOf(item).block));
   }
 
   Item sourceOf(Item item) const {
@@ -75,6 +75,8 @@ class BarrierExplainer {
                            subject, source);
       case Link::BlockUses:
         return fmt::format("{} may depend on {}, which its block uses", subject, source);
+      case Link::BlockValue:
+        return fmt::format("{} may depend on {}, which its block defines", subject, source);
       case Link::Repeated:
         return fmt::format("{} may change in each round of a loop that {} ends", subject, source);
     }
@@ -91,7 +93,7 @@ class BarrierExplainer {
     for (const Item item : chain) {
       const Divergence::Cause& cause = divergence_.causeOf(item);
       witness.addStep({"thread dependence", describeLink(item), cause.span});
-      if (cause.link == Link::BlockUses) {
+      if (cause.link == Link::BlockUses || cause.link == Link::BlockValue) {
         finding.assumptions.push_back(fmt::format("As {} lists no `uses` of its own, it reads {}.",
                                                   describe(item), describe(sourceOf(item))));
       } else if (cause.link == Link::Repeated) {

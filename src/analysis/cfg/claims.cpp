@@ -13,7 +13,7 @@ constexpr std::size_t kMostClaimsExplained = 100;
 std::string describeClaim(const Function& function, std::optional<Node> claimed) {
   if (!claimed) return "none";
   if (*claimed >= function.blocks.size()) return fmt::format("{}, which is no block", *claimed);
-  return fmt::format("`{}`", function.nameOf(*claimed));
+  return fmt::format("`{}`", briefName(function, *claimed));
 }
 
 /// For a reachable block other than the entry, whose immediate dominator is `actual`.
@@ -22,14 +22,14 @@ void disproveClaim(const Flow& flow, Node block, Node actual, Routes& routes, Wi
   const std::optional<Node> claimed = function.claims[block].dominator;
   const bool namesAnother = claimed && *claimed < function.blocks.size() && *claimed != block;
   const Remark closest{actual, fmt::format("the last block that every path to `{}` passes through",
-                                           function.nameOf(block))};
+                                           briefName(function, block))};
   if (!namesAnother) {
     witness.addRoute("path", routes.find(function.entry, block), {closest});
   } else if (flow.dominators.dominates(*claimed, block)) {
     witness.addRoute("path", routes.find(function.entry, block),
                      {{*claimed, "a dominator, but not the closest"}, closest});
   } else {
-    const std::string skips = fmt::format("without passing `{}`", function.nameOf(*claimed));
+    const std::string skips = fmt::format("without passing `{}`", briefName(function, *claimed));
     witness.addRoute("path", routes.find(function.entry, block, claimed), {{block, skips}});
   }
   if (namesAnother) witness.show(*claimed, Witness::Emphasis::Normal, "claimed");
@@ -42,7 +42,7 @@ Finding explainClaim(const Flow& flow, Node block, Routes& routes) {
   Witness witness(function);
   std::string truth = "no path reaches the block, so it has none";
   if (const std::optional<Node> parent = flow.dominators.parent(block)) {
-    truth = fmt::format("it is `{}`", function.nameOf(*parent));
+    truth = fmt::format("it is `{}`", briefName(function, *parent));
     disproveClaim(flow, block, *parent, routes, witness);
   } else if (block == function.entry) {
     truth = "the entry block is its own";
@@ -54,8 +54,8 @@ Finding explainClaim(const Flow& flow, Node block, Routes& routes) {
       .subjects = {std::string(function.nameOf(block))},
       .message =
           fmt::format("the immediate dominator of `{}` is given as {}, but {}",
-                      function.nameOf(block), describeClaim(function, claim.dominator), truth),
-      .label = fmt::format("the entry for `{}`", function.nameOf(block)),
+                      briefName(function, block), describeClaim(function, claim.dominator), truth),
+      .label = fmt::format("the entry for `{}`", briefName(function, block)),
   });
 }
 

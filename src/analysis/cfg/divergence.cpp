@@ -81,12 +81,20 @@ void Divergence::collectLinks(const Code& code, std::vector<graph::Edge>& edges)
   }
   addOperands(code.uses, blockUses, {});
   addSources(branch, code.branch.threadDependent, code.branch.conditions, code.branch.span);
+  if (code.branch.isDescribed()) return;
+  // A condition is usually computed in the block that tests it, where nobody lists it as a use.
+  for (const Phi& phi : code.phis)
+    add(phi.value.index(), branch, Link::BlockValue, code.branch.span);
+  for (const Definition& definition : code.definitions) {
+    add(definition.value.index(), branch, Link::BlockValue, code.branch.span);
+  }
 }
 
 void Divergence::offer(const Spread& spread) {
   if (causes_[spread.to]) return;
   const Cause& cause = spread.cause;
-  const bool isGuess = cause.link == Link::BlockUses || cause.link == Link::Repeated;
+  const bool isGuess = cause.link == Link::BlockUses || cause.link == Link::BlockValue ||
+                       cause.link == Link::Repeated;
   const bool restsOnGuess =
       isGuess || (cause.link != Link::Marked && causeOf(cause.from).restsOnGuess);
   (restsOnGuess ? guessed_ : stated_).emplace_back(spread).cause.restsOnGuess = restsOnGuess;

@@ -34,6 +34,8 @@ class Divergence {
     Carried,
     /// A guess: a definition or branch without operands may read its block's `uses`.
     BlockUses,
+    /// A guess: a branch without operands may test what its block defines.
+    BlockValue,
     /// A guess: a definition inside a region may yield something else each time.
     Repeated,
   };

@@ -59,9 +59,9 @@ std::optional<Finding> findMismatch(const Function& function, Node block, const 
   return witness.attachTo({
       .rule = &kCfgPhiMismatch,
       .span = phi.span,
-      .subjects = {std::string(name), std::string(function.nameOf(block))},
+      .subjects = {std::string(name), briefName(function, block)},
       .message =
-          fmt::format("the phi `{}` in `{}` {}", name, function.nameOf(block), listed(faults)),
+          fmt::format("the phi `{}` in `{}` {}", name, briefName(function, block), listed(faults)),
   });
 }
 

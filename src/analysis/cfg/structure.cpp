@@ -51,8 +51,8 @@ std::vector<Finding> findUnreachableBlocks(const Flow& flow) {
     if (count == 0) continue;
     Finding finding = findingAt(
         function, kCfgUnreachableBlock, block,
-        fmt::format("no path leads from the entry `{}` to `{}`{}", function.nameOf(function.entry),
-                    function.nameOf(block),
+        fmt::format("no path leads from the entry `{}` to `{}`{}",
+                    briefName(function, function.entry), briefName(function, block),
                     count > 1 ? " or to " + counted(count - 1, "block") + " after it" : ""));
     finding.count = count;
     Witness witness(function);

@@ -109,8 +109,9 @@ class ValueChecker {
     return witness.attachTo({
         .rule = &kCfgValueRedefined,
         .span = second.span,
-        .message = fmt::format("`{}` is defined in `{}` and again in `{}`", name,
-                               function_.nameOf(first.block), function_.nameOf(second.block)),
+        .message =
+            fmt::format("`{}` is defined in `{}` and again in `{}`", name,
+                        briefName(function_, first.block), briefName(function_, second.block)),
         .notes = {{first.span, "first defined here"}},
     });
   }
@@ -123,7 +124,7 @@ class ValueChecker {
         .rule = &kCfgUndefinedValue,
         .span = use.span,
         .message = fmt::format("`{}` is used in `{}`, but no block defines it", name,
-                               function_.nameOf(use.block)),
+                               briefName(function_, use.block)),
         .help = findings_.size() < kMostSuggestions ? suggestionFor(name) : "",
     });
   }
@@ -140,11 +141,11 @@ class ValueChecker {
   Finding notDominated(ValueId value, const Site& use, std::optional<Node> phiBlock) {
     const Site& definition = *states_[value].definition;
     const std::string_view name = function_.values[value];
-    const std::string_view user = function_.nameOf(use.block);
+    const std::string user = briefName(function_, use.block);
     const bool inOneBlock = definition.block == use.block;
-    const std::string action =
-        phiBlock ? fmt::format("passes `{}` to a phi in `{}`", name, function_.nameOf(*phiBlock))
-                 : fmt::format("uses `{}`", name);
+    const std::string action = phiBlock ? fmt::format("passes `{}` to a phi in `{}`", name,
+                                                      briefName(function_, *phiBlock))
+                                        : fmt::format("uses `{}`", name);
     Witness witness(function_);
     witness.addRoute("path",
                      routes_.find(function_.entry, use.block,
@@ -158,7 +159,7 @@ class ValueChecker {
         .message = inOneBlock
                        ? fmt::format("`{}` {} before defining it", user, action)
                        : fmt::format("`{}` {}, but can be reached without its definition in `{}`",
-                                     user, action, function_.nameOf(definition.block)),
+                                     user, action, briefName(function_, definition.block)),
         .label = "used here",
         .notes = {{definition.span, "defined here"}},
     });

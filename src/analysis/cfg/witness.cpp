@@ -14,6 +14,7 @@ constexpr std::int64_t kBaseBudget = 20'000'000;
 constexpr std::int64_t kBudgetPerEdge = 16;
 constexpr std::size_t kStepsAtEachEnd = 6;
 constexpr std::size_t kMostEdgesTried = 64;
+constexpr std::size_t kMostNameBytes = 200;
 
 std::string describeMove(std::string_view name, std::size_t index, std::size_t skipped) {
   if (index == 0) return fmt::format("starts at `{}`", name);
@@ -22,6 +23,17 @@ std::string describeMove(std::string_view name, std::size_t index, std::size_t s
 }
 
 }  // namespace
+
+std::string abbreviated(std::string_view name) {
+  if (name.size() <= kMostNameBytes) return std::string(name);
+  const auto characterAt = [&](std::size_t at) {
+    const std::size_t last = at + 3;
+    while (at < last && (static_cast<unsigned char>(name[at]) & 0xC0U) == 0x80U) ++at;
+    return at;
+  };
+  const std::size_t tail = characterAt(name.size() - kMostNameBytes / 4);
+  return fmt::format("{}...{}", name.substr(0, characterAt(kMostNameBytes / 2)), name.substr(tail));
+}
 
 Routes::Routes(graph::Digraph graph)
     : graph_(std::move(graph)), budget_(kBaseBudget + kBudgetPerEdge * graph_.edgeCount()) {}
@@ -58,7 +70,7 @@ void Witness::addRoute(std::string_view actor, const Route& route,
 
     const std::size_t skipped = index == 0 ? 0 : index - previous - 1;
     const auto step = static_cast<std::uint32_t>(steps_.size());
-    std::string message = describeMove(function_->nameOf(block), index, skipped);
+    std::string message = describeMove(briefName(*function_, block), index, skipped);
     if (remark != remarks.end()) message += ", " + remark->text;
     addStep({std::string(actor), std::move(message), function_->blocks[block].span});
     show(block, Emphasis::Involved);
@@ -79,8 +91,7 @@ std::uint32_t Witness::place(Node block) {
   const auto index = static_cast<std::uint32_t>(std::ranges::find(shown_, block) - shown_.begin());
   if (index == shown_.size()) {
     shown_.push_back(block);
-    picture_.nodes.push_back(
-        {.label = std::string(function_->nameOf(block)), .emphasis = Emphasis::Faint});
+    picture_.nodes.push_back({.label = briefName(*function_, block), .emphasis = Emphasis::Faint});
   }
   return index;
 }
@@ -131,7 +142,7 @@ Finding Witness::attachTo(Finding finding) {
     finding.notes.push_back({{}, "the path is left out, as this function has so many findings"});
   }
   addEdgesAmongShownBlocks();
-  picture_.title = function_->name;
+  picture_.title = abbreviated(function_->name);
   finding.picture = std::make_shared<const Picture>(std::move(picture_));
   return finding;
 }
@@ -139,7 +150,7 @@ Finding Witness::attachTo(Finding finding) {
 std::string listBlocks(const Function& function, std::span<const Node> blocks, std::size_t total) {
   std::vector<std::string> names;
   for (const Node block : blocks.first(std::min(blocks.size(), kMostNamed))) {
-    names.push_back(fmt::format("`{}`", function.nameOf(block)));
+    names.push_back(fmt::format("`{}`", briefName(function, block)));
   }
   if (total > names.size()) names.push_back(fmt::format("{} more", total - names.size()));
   return listed(names);

@@ -18,6 +18,12 @@ namespace causalcheck::cfg {
 using Route = std::vector<Node>;
 using BlockTest = std::function<bool(Node)>;
 
+/// Leaves out the middle of a very long name, which each of many findings might repeat.
+std::string abbreviated(std::string_view name);
+inline std::string briefName(const Function& function, Node block) {
+  return abbreviated(function.nameOf(block));
+}
+
 /// Shortest paths for the findings of one check. Each search may cover the whole graph, so they
 /// share a budget that is linear in its size; the verdict never depends on them.
 class Routes {

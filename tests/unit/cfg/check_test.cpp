@@ -108,6 +108,18 @@ TEST_CASE("the wrong entries of an array that was never written are counted") {
   CHECK(test::contains(findings.back().message, "4998 in all"));
 }
 
+TEST_CASE("a very long name is not repeated whole in every finding") {
+  std::string name = "x";
+  for (int letter = 0; letter < 50'000; ++letter) name += "é";
+  Function function = functionOf(Successors(100));
+  function.name = function.blocks[0].name = name;
+  const std::vector<Finding> findings = findingsOf(function, kCfgUnreachableBlock);
+  REQUIRE(findings.size() == 99);
+  CHECK(findings[0].message.size() < 300);
+  CHECK(test::contains(findings[0].message, "é...é"));
+  CHECK(findings[0].picture->title.size() + findings[0].picture->nodes[0].label.size() < 400);
+}
+
 TEST_CASE("unreachable blocks and blocks without an exit are each counted once") {
   for (unsigned seed = 0; seed < 2000; ++seed) {
     CAPTURE(seed);
