@@ -38,11 +38,14 @@ std::optional<std::uint32_t> numberIn(const std::string& attribute) {
 std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
   struct Group {
     std::size_t firstMention;
+    std::size_t firstUnlisted;
     bool followsArrow;
     bool hasEdges = false;
   };
   std::vector<Group> open;
   std::string mentions;
+  // The mentions that Boost may not count as members of the open groups.
+  std::string unlisted;
   std::string text;
   for (std::size_t at = 0; at < tokens.size(); ++at) {
     const Token& token = tokens[at];
@@ -52,24 +55,29 @@ std::string textForBoost(std::span<const Token> tokens, NameIndex& names) {
       // Boost wants the keyword before every subgraph.
       const std::size_t start = startOfGroup(tokens, at);
       if (!open.empty() && start == at) text += "subgraph ";
-      open.push_back({mentions.size(), start > 0 && tokens[start - 1].is("->")});
+      open.push_back({mentions.size(), unlisted.size(), start > 0 && tokens[start - 1].is("->")});
     } else if (token.is("->") && !open.empty()) {
       open.back().hasEdges = true;
     } else if (token.is("}") && open.size() > 1) {
       // Boost leaves the ends of a subgraph's edges out of its members.
       if (open.back().hasEdges && !tokens[at - 1].is("->")) {
-        text += "subgraph {" + mentions.substr(open.back().firstMention) + "}";
+        text += "subgraph {" + unlisted.substr(open.back().firstUnlisted) + "}";
       }
       // One that is no end of an edge is a member of the next itself, and need not be repeated.
       const bool precedesArrow = at + 1 < tokens.size() && tokens[at + 1].is("->");
-      if (!open.back().followsArrow && !precedesArrow) mentions.resize(open.back().firstMention);
+      unlisted.resize(open.back().firstUnlisted);
+      if (open.back().followsArrow || precedesArrow) {
+        unlisted += std::string_view(mentions).substr(open.back().firstMention);
+      }
       open.pop_back();
     }
     const std::string word =
         (token.kind == Token::Kind::Name ? standIn(token.text, names) : std::string(token.text)) +
         ' ';
     text += word;
-    if (token.isNode) mentions += word;
+    if (!token.isNode) continue;
+    mentions += word;
+    unlisted += word;
   }
   return text;
 }

@@ -269,6 +269,7 @@ TEST_CASE("other DOT follows Graphviz") {
         Lines{"g: top | top>a a>top,end end dead>end"});
   CHECK(outlineOf("digraph g { a -> { {b -> c} {d} -> e } }") ==
         Lines{"g: a | a>b,c,d,e b>c c d>e e"});
+  CHECK(outlineOf("digraph g { a -> {b -> {{c}}} }") == Lines{"g: a | a>b,c b>c c"});
   CHECK(outlineOf("digraph g { x -> Entry -> y }") == Lines{"g: Entry | x>Entry Entry>y y"});
   CHECK(
       outlineOf(
