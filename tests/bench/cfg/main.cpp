@@ -105,17 +105,20 @@ void compareProcesses(std::string_view name, oracle::Successors successors) {
                       "-disable-output", assembly});
 #endif
   successors = oracle::Successors();
+  commands.push_back({test::causalcheckBinary(), "dominators", commands[0][2], "--format", "json",
+                      "--output", scratch.path() / "all.json"});
   const std::vector<test::ProcessResult> runs = medianRuns(commands, kRounds);
   for (const test::ProcessResult& run : runs) {
     if (run.status != 0) throw std::runtime_error(run.err);
   }
   fmt::print("{:<28} ours {:8.1f} ms {:4.0f} MB", name, 1e3 * runs[0].cpuSeconds,
              runs[0].peakMegabytes);
-  if (runs.size() > 1) {
+  if (runs.size() > 2) {
     fmt::print("  opt {:8.1f} ms {:4.0f} MB  {:.1f}x", 1e3 * runs[1].cpuSeconds,
                runs[1].peakMegabytes, runs[1].cpuSeconds / runs[0].cpuSeconds);
   }
-  fmt::print("\n");
+  fmt::print("  every part {:8.1f} ms {:4.0f} MB\n", 1e3 * runs.back().cpuSeconds,
+             runs.back().peakMegabytes);
 }
 
 void runAll(oracle::Random random) {
