@@ -77,13 +77,16 @@ class ClaimJudge {
   }
 
   void wrong(std::string_view fault, bool outsideMayExcuse = false) {
-    findings_.add(kTimelineWrongFrontier, resolved_->claim->span, [&] {
-      Finding finding = describe(fault);
-      if (outsideMayExcuse) {
-        finding.assumptions = {"No external semaphore brings that progress with it."};
-      }
-      return finding;
-    }, outsideMayExcuse ? Certainty::Possible : Certainty::Always);
+    findings_.add(
+        kTimelineWrongFrontier, resolved_->claim->span,
+        [&] {
+          Finding finding = describe(fault);
+          if (outsideMayExcuse) {
+            finding.assumptions = {"No external semaphore brings that progress with it."};
+          }
+          return finding;
+        },
+        outsideMayExcuse ? Certainty::Possible : Certainty::Always);
   }
 
   bool isExternal(causal::Axis axis) const {

@@ -9,7 +9,8 @@ namespace causalcheck::timeline {
 void Findings::finish() {
   for (const auto& [id, tally] : tallies_) {
     if (tally.rule == nullptr) continue;
-    report_->add({.rule = tally.rule, .certainty = tally.certainty,
+    report_->add({.rule = tally.rule,
+                  .certainty = tally.certainty,
                   .span = tally.span,
                   .subjects = {"unlisted"},
                   .message = fmt::format("further findings of this rule are not listed, after {}",

@@ -150,7 +150,9 @@ const Rule& ruleOf(Kind kind) {
 }
 
 /// True if a wait can cure it.
-bool isUnordered(const Hazard& hazard) { return !hazard.reversed && hazard.kind != Kind::DoubleFree; }
+bool isUnordered(const Hazard& hazard) {
+  return !hazard.reversed && hazard.kind != Kind::DoubleFree;
+}
 
 /// The access that the finding points at.
 AccessId culpritOf(const Hazard& hazard) {
@@ -167,8 +169,7 @@ class HazardWriter {
         proposer_(precedence_, signals) {}
 
   Finding describe(const Hazard& hazard) {
-    Finding finding{
-                    .subjects = subjectsOf(hazard),
+    Finding finding{.subjects = subjectsOf(hazard),
                     .message = messageOf(hazard) + otherBuffersOf(hazard),
                     .count = hazard.count};
     addWitness(hazard, finding);
@@ -306,8 +307,10 @@ void reportHazards(Ordering& ordering, std::span<const Hazard> hazards, const Si
   if (hazards.empty()) return;
   HazardWriter writer(ordering, hazards, signals);
   for (const Hazard& hazard : hazards) {
-    findings.add(ruleOf(hazard.kind), ordering.timeline().accesses[culpritOf(hazard)].span,
-                 [&] { return writer.describe(hazard); }, isUnordered(hazard) ? Certainty::SomeOrder : Certainty::Always);
+    findings.add(
+        ruleOf(hazard.kind), ordering.timeline().accesses[culpritOf(hazard)].span,
+        [&] { return writer.describe(hazard); },
+        isUnordered(hazard) ? Certainty::SomeOrder : Certainty::Always);
   }
 }
 

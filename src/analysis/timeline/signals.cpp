@@ -42,7 +42,7 @@ Finding describeFailingSignal(const Precedence& precedence, SignalFault fault,
   const std::string_view name = timeline.ops[signal.op].name;
   const bool sometimes = fault == SignalFault::Unordered;
   Finding finding{
-      
+
       .subjects = namesOf(name, semaphore.name),
       .message = fmt::format("`{}` signals `{}` to {}, {}", name, semaphore.name, signal.value,
                              describeSignalFault(timeline, fault, failing)),
@@ -80,9 +80,10 @@ class SignalChecker {
     for (const auto& entry : failing_) {
       const Span span = timeline_.signals[entry.second.signal].span;
       if (!result_.firstFault) result_.firstFault = span;
-      findings.add(kTimelineNonMonotonicSignal, span, [&] {
-        return describeFailingSignal(precedence_, entry.first.second, entry.second);
-      }, entry.first.second == SignalFault::Unordered ? Certainty::SomeOrder : Certainty::Always);
+      findings.add(
+          kTimelineNonMonotonicSignal, span,
+          [&] { return describeFailingSignal(precedence_, entry.first.second, entry.second); },
+          entry.first.second == SignalFault::Unordered ? Certainty::SomeOrder : Certainty::Always);
     }
     if (open_) findings.report().markUndecided(open_->property, open_->reason, open_->span);
     return std::move(result_);

@@ -166,4 +166,18 @@ TEST_CASE("a stalled collective is at fault unless the threads that it lacks are
   CHECK(bench.rules() == Rules{othersAreStuck ? "gpu-deadlock" : "gpu-partial-collective"});
 }
 
+TEST_CASE("what a fault keeps from being checked is undecided") {
+  Bench stray;
+  Addresses beyond;
+  beyond.fill(4096);
+  stray.machine.access(kLeader, SiteId(0), {&beyond, 4, AccessKind::Write});
+  CHECK(stray.report().is(Property::InBounds, Outcome::Violated));
+  CHECK(stray.report().is(Property::RaceFree, Outcome::Undecided));
+
+  Bench miscounted;
+  miscounted.machine.barrier(kLeader, SiteId(0), {.count = 48});
+  CHECK(miscounted.report().is(Property::DeadlockFree, Outcome::Violated));
+  CHECK(miscounted.report().is(Property::Convergent, Outcome::Undecided));
+}
+
 }  // namespace causalcheck::gpu

@@ -80,8 +80,8 @@ class Machine {
   std::pair<std::uint32_t, std::uint32_t> warpsOfGroup(std::uint32_t warp, Group group) const;
   /// Waits for the live lanes of `mask` to run the same `operation`, at any site.
   void syncWarp(Lanes who, SiteId site, LaneMask mask, Orders orders, std::uint64_t operation = 0);
-  /// Waits for the whole group, none of which may have exited, at the same site and instance.
-  void collective(Lanes who, SiteId site, Group group, Orders orders, std::uint64_t instance = 0);
+  /// Waits for the whole group, none of which may have exited, at the same site.
+  void collective(Lanes who, SiteId site, Group group, Orders orders);
   /// In place of `collective`, for a front end that knows that `missing` will not come.
   void reportPartialCollective(SiteId site, Group group, ThreadSet present, ThreadSet missing);
   void arriveCluster(Lanes who, SiteId site, Orders orders);

@@ -23,7 +23,7 @@ struct Wait {
     Barrier,
     /// The lanes in mask `key` to run operation `detail`.
     WarpSync,
-    /// `Group` `key` to reach instance `detail` of the site.
+    /// `Group` `key` to reach the site.
     Collective,
     /// The phase of parity `detail` of the mbarrier at address `key`.
     Phase,

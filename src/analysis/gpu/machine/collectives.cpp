@@ -9,7 +9,7 @@ namespace causalcheck::gpu {
 namespace {
 
 bool isSameCollective(const state::Wait& a, const state::Wait& b) {
-  return a.what == state::Wait::For::Collective && a.site == b.site && a.detail == b.detail;
+  return a.what == state::Wait::For::Collective && a.site == b.site;
 }
 
 }  // namespace
@@ -82,15 +82,13 @@ LaneMask Machine::lanesAt(std::uint32_t warp, const Wait& collective) const {
   return 0;
 }
 
-void Machine::collective(Lanes who, SiteId site, Group group, Orders orders,
-                         std::uint64_t instance) {
+void Machine::collective(Lanes who, SiteId site, Group group, Orders orders) {
   if (group == Group::Thread) return;
   if (group == Group::Warp && who.mask == kAllLanes) {
     syncWarp(who, site, kAllLanes, orders);
     return;
   }
-  const Wait wait{
-      Wait::For::Collective, who.mask, site, orders, static_cast<std::uint64_t>(group), instance};
+  const Wait wait{Wait::For::Collective, who.mask, site, orders, static_cast<std::uint64_t>(group)};
   block(who.warp, wait);
   matchCollective(who.warp, wait);
 }

@@ -115,7 +115,8 @@ void Machine::distrustRun(const Rule& rule, SiteId site) {
   if (firstSyncFault_) return;
   firstSyncFault_ = {&rule, site};
   const auto& [name, span] = setup_->sites[site];
-  for (const Property property : {Property::DeadlockFree, Property::RaceFree}) {
+  for (const Property property :
+       {Property::Convergent, Property::DeadlockFree, Property::RaceFree}) {
     log_->leaveUndecided(
         property, fmt::format("what happens after the fault at `{}` is undefined", name), span);
   }

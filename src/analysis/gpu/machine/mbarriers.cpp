@@ -180,7 +180,11 @@ void Machine::changeBytes(Lanes who, SiteId site, Location at, std::int64_t byte
 
 void Machine::bulkCopy(Lanes who, SiteId site, Location at, const MemoryAccess& destination) {
   state::Mbarrier* mbarrier = contribute(who, site, at, false);
-  if (mbarrier == nullptr) return;
+  if (mbarrier == nullptr) {
+    causal::LaneAddresses unused;
+    keepInBounds(who, site, destination, unused);
+    return;
+  }
   const causal::LaneStamp end = mbarrier->endOf(mbarrier->phase);
   noteRemoteStep(who, site, at, end);
   checkMbarrierOverlap(who, site, at.cta, destination);

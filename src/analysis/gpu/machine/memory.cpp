@@ -123,6 +123,8 @@ LaneMask Machine::keepInBounds(Lanes who, SiteId site, const MemoryAccess& acces
                    : fmt::format("{} at shared address {}, outside every buffer", what, address)});
   if (access.guessed) fault.guesses.emplace_back(kGuessedAccess);
   report(std::move(fault));
+  log_->leaveUndecided(Property::RaceFree, "an access out of bounds may touch any other buffer",
+                       setup_->sites[site].span);
   return who.mask & ~outside;
 }
 

@@ -27,8 +27,9 @@ std::uint32_t warpPattern(const ThreadSet& threads, std::uint32_t first, std::ui
 
 class Runner {
  public:
-  Runner(const RunPlan& plan, FaultLog& log)
+  Runner(const RunPlan& plan, FaultLog& log, std::uint64_t budget)
       : plan_(plan),
+        budget_(budget),
         statements_(plan.design.statements),
         setup_(plan.setup),
         log_(log),
@@ -50,13 +51,13 @@ class Runner {
 
   std::uint64_t work() const { return steps_ + machine_.work(); }
 
-  bool run(std::uint64_t budget) {
+  bool run() {
     TripSkipper skipper(plan_.rhythms, plan_.design);
     for (bool moved = true; moved;) {
       moved = false;
       for (std::uint32_t warp = 0; warp < strands_.size(); ++warp) {
         if (machine_.runnable(warp) == 0) continue;
-        if (work() > budget) return false;
+        if (work() > budget_) return false;
         runWarp(warp);
         moved = true;
       }
@@ -111,6 +112,7 @@ class Runner {
       const std::size_t end = at.frames.empty() ? statements_.size() : at.frames.back().end;
       if (at.next != end && who.mask != 0) {
         execute(who, at);
+        if (work() > budget_) return;
       } else if (at.frames.empty()) {
         machine_.exit({warp, std::exchange(strand.lanes, 0)});
         return;
@@ -270,6 +272,7 @@ class Runner {
   }
 
   const RunPlan& plan_;
+  std::uint64_t budget_;
   const std::vector<Statement>& statements_;
   const Setup& setup_;
   FaultLog& log_;
@@ -284,8 +287,8 @@ class Runner {
 }  // namespace
 
 bool runKernel(const RunPlan& plan, FaultLog& log, std::uint64_t& budget) {
-  Runner runner(plan, log);
-  const bool finished = runner.run(budget);
+  Runner runner(plan, log, budget);
+  const bool finished = runner.run();
   budget -= std::min(budget, runner.work());
   return finished;
 }
