@@ -27,6 +27,7 @@ bool anyProgress(std::span<const Epoch> epochs) {
 
 void join(std::span<Epoch> target, std::span<const Epoch> source) {
   std::size_t at = 0;
+#pragma GCC unroll 4
   for (; at + kQuad <= source.size(); at += kQuad) {
     const Quad ours = loadQuad(&target[at]);
     const Quad theirs = loadQuad(&source[at]);

@@ -11,7 +11,21 @@ constexpr std::size_t kSetsPerTreeAccess = 32;
 }  // namespace
 
 RangeTree::RangeTree(std::vector<std::uint64_t> cuts)
-    : cuts_(std::move(cuts)), nodes_(2 * cuts_.size()) {}
+    : cuts_(std::move(cuts)), nodes_(2 * cuts_.size()), everCovered_(nodes_.size()) {}
+
+// The depth is the logarithm of the number of cuts.
+template <class Reach>
+// NOLINTNEXTLINE(misc-no-recursion)
+void RangeTree::descend(ByteRange bytes, Reach reach, std::size_t node, std::size_t first,
+                        std::size_t last) {
+  const bool covered =
+      last - first == 1 || (bytes.begin <= cuts_[first] && cuts_[last] <= bytes.end);
+  reach(node, covered);
+  if (covered) return;
+  const std::size_t middle = first + (last - first) / 2;
+  if (bytes.begin < cuts_[middle]) descend(bytes, reach, node + 1, first, middle);
+  if (cuts_[middle] < bytes.end) descend(bytes, reach, node + 2 * (middle - first), middle, last);
+}
 
 std::optional<RangeTree> RangeTree::ifCheaper(std::span<const ByteRange> ranges) {
   if (ranges.size() <= kSetsPerTreeAccess) return std::nullopt;
@@ -25,27 +39,27 @@ std::optional<RangeTree> RangeTree::ifCheaper(std::span<const ByteRange> ranges)
                                        std::ranges::lower_bound(cuts, range.begin));
   }
   if (pieces <= kSetsPerTreeAccess * ranges.size()) return std::nullopt;
-  return RangeTree(std::move(cuts));
+  RangeTree tree(std::move(cuts));
+  const auto mark = [&](std::size_t node, bool covered) {
+    if (covered) tree.everCovered_[node] = true;
+  };
+  for (const ByteRange range : ranges) tree.descend(range, mark, 0, 0, tree.cuts_.size() - 1);
+  return tree;
 }
 
-void RangeTree::record(const Visit& visit) { record(visit, 0, 0, cuts_.size() - 1); }
-
-// The depth is the logarithm of the number of cuts.
-// NOLINTNEXTLINE(misc-no-recursion)
-void RangeTree::record(const Visit& visit, std::size_t node, std::size_t first, std::size_t last) {
-  const ByteRange bytes = visit.access.bytes;
-  Node& sets = nodes_[node];
-  if (last - first == 1 || (bytes.begin <= cuts_[first] && cuts_[last] <= bytes.end)) {
-    sets.within.check(visit);
-    sets.covering.check(visit);
-    sets.covering.add(visit);
-    return;
-  }
-  sets.covering.check(visit, AccessSet::Overlap::Part);
-  sets.within.add(visit);
-  const std::size_t middle = first + (last - first) / 2;
-  if (bytes.begin < cuts_[middle]) record(visit, node + 1, first, middle);
-  if (cuts_[middle] < bytes.end) record(visit, node + 2 * (middle - first), middle, last);
+void RangeTree::record(const Visit& visit) {
+  const auto reach = [&](std::size_t node, bool covered) {
+    Node& sets = nodes_[node];
+    if (covered) {
+      sets.within.check(visit);
+      sets.covering.check(visit);
+      sets.covering.add(visit);
+    } else if (everCovered_[node]) {
+      sets.covering.check(visit, AccessSet::Overlap::Part);
+      sets.within.add(visit);
+    }
+  };
+  descend(visit.access.bytes, reach, 0, 0, cuts_.size() - 1);
 }
 
 }  // namespace causalcheck::causal

@@ -27,12 +27,16 @@ class RangeTree {
   };
 
   explicit RangeTree(std::vector<std::uint64_t> cuts);
+  /// Calls `reach(node, covered)` for the nodes that `bytes` covers, and for those above them.
   /// `node` stands for the bytes from `cuts_[first]` to `cuts_[last]`.
-  void record(const Visit& visit, std::size_t node, std::size_t first, std::size_t last);
+  template <class Reach>
+  void descend(ByteRange bytes, Reach reach, std::size_t node, std::size_t first, std::size_t last);
 
   std::vector<std::uint64_t> cuts_;
   /// In preorder.
   std::vector<Node> nodes_;
+  /// Only where some access covers a node is `within` ever read, and so worth filling.
+  std::vector<bool> everCovered_;
 };
 
 }  // namespace causalcheck::causal
