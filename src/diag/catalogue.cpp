@@ -3,6 +3,7 @@
 
 #include "causalcheck/diag/rule.h"
 #include "causalcheck/diag/rules/adoption.h"
+#include "causalcheck/diag/rules/aie_execution.h"
 #include "causalcheck/diag/rules/aie_routing.h"
 #include "causalcheck/diag/rules/aie_structure.h"
 #include "causalcheck/diag/rules/cfg.h"
@@ -23,6 +24,7 @@ std::span<const Rule* const> allRules() {
     add(kGpuRules);
     add(kInputRules);
     add(kAdoptionRules);
+    add(kAieExecutionRules);
     add(kAieRoutingRules);
     add(kAieStructureRules);
     add(kKernelRules);

@@ -1,12 +1,62 @@
 #include "causalcheck/analysis/aie/check.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "analysis/aie/execution/placements.h"
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/analysis/aie/routing.h"
 #include "causalcheck/analysis/aie/structure.h"
 
 namespace causalcheck::aie {
+namespace {
+
+/// A proof on an ideal fabric carries over to the routings that keep these pairs apart.
+void assumePairsApart(const StreamAnalysis& streams, DesignReport& report) {
+  constexpr std::size_t kMostListed = 8;
+  const auto isUnroutedPacket = [](const Stream& stream) { return stream.id && !stream.traced; };
+  if (std::ranges::none_of(streams.streams(), isUnroutedPacket)) return;
+  std::size_t count = 0;
+  for (const auto [first, second] : streams.pairsToSeparate()) {
+    if (streams.streams()[first].traced && streams.streams()[second].traced) continue;
+    if (++count > kMostListed) continue;
+    report.assume(fmt::format("The router gives {} no arbiter or wire of {}.",
+                              streams.describe(first), streams.describe(second)));
+  }
+  if (count <= kMostListed) return;
+  report.assume(
+      fmt::format("The router keeps {} more pairs apart, which `causalcheck streams` lists.",
+                  count - kMostListed));
+}
+
+void checkBehaviour(const engine::Subject& subject, const ExecutionOptions& options,
+                    DesignReport& report) {
+  const Design& lowered = subject.lowered;
+  const StreamAnalysis streams(lowered);
+  if (flowsAreRouted(lowered, streams.fabric())) report.markChecked(Property::Routed);
+  report.addAll(checkRoutes(streams));
+  for (const Unmodelled& entry : lowered.unmodelled) {
+    report.markUndecided(Property::Routed, entry.what + " is not modelled", entry.span);
+  }
+  if (lowered.cores.empty() && lowered.chains.empty() && lowered.sequences.empty()) return;
+
+  if (report.is(Property::Routed, Outcome::Violated)) {
+    // Whatever hangs would only be the same fault again.
+    for (const Property property : {Property::DeadlockFree, Property::RaceFree}) {
+      report.markUndecided(property, "the routing is faulty");
+    }
+    return;
+  }
+  engine::checkEveryPlacement(subject, options, report);
+  assumePairsApart(streams, report);
+  if (!report.is(Property::DeadlockFree, Outcome::Undecided)) return;
+  for (const HoldCycle& cycle : streams.holdCycles({.forcedWaits = true})) {
+    report.add(streams.findingFor(cycle));
+  }
+}
+
+}  // namespace
 
 std::vector<Finding> checkWellFormed(const Design& lowered) {
   std::vector<Finding> findings = checkStructure(lowered);
@@ -15,26 +65,25 @@ std::vector<Finding> checkWellFormed(const Design& lowered) {
   return findings;
 }
 
-DesignReport checkDesign(const Design& design) {
-  DesignReport report{.name = design.name};
-  const Design lowered = lowerFifos(design);
-  report.markChecked(Property::WellFormed);
-  report.addAll(checkWellFormed(lowered));
-  if (report.is(Property::WellFormed, Outcome::Violated)) return report;
-
-  const StreamAnalysis streams(lowered);
-  if (flowsAreRouted(lowered, streams.fabric())) report.markChecked(Property::Routed);
-  report.addAll(checkRoutes(streams));
-  for (const Unmodelled& entry : lowered.unmodelled) {
-    report.markUndecided(Property::Routed, entry.what + " is not modelled", entry.span);
+std::vector<DesignReport> checkDesigns(std::span<const Design> designs,
+                                       const ExecutionOptions& options) {
+  std::vector<DesignReport> reports;
+  std::vector<Design> lowered;
+  lowered.reserve(designs.size());
+  std::map<std::uint32_t, std::vector<const Design*>> loadable;
+  for (const Design& design : designs) {
+    DesignReport& report = reports.emplace_back(DesignReport{.name = design.name});
+    report.markChecked(Property::WellFormed);
+    report.addAll(checkWellFormed(lowered.emplace_back(lowerFifos(design))));
+    if (!report.is(Property::WellFormed, Outcome::Violated)) {
+      loadable[design.part].push_back(&lowered.back());
+    }
   }
-  if (lowered.cores.empty() && lowered.chains.empty() && lowered.sequences.empty()) return report;
-
-  for (const HoldCycle& cycle : streams.holdCycles({.forcedWaits = true})) {
-    report.add(streams.findingFor(cycle));
+  for (std::size_t at = 0; at != designs.size(); ++at) {
+    if (reports[at].is(Property::WellFormed, Outcome::Violated)) continue;
+    checkBehaviour({designs[at], lowered[at], loadable[designs[at].part]}, options, reports[at]);
   }
-  report.markUndecided(Property::DeadlockFree, "only cycles of held packets were looked for");
-  return report;
+  return reports;
 }
 
 }  // namespace causalcheck::aie

@@ -2,16 +2,14 @@
 #include "causalcheck/driver/aie_json.h"
 #include "causalcheck/driver/check.h"
 #include "driver/aie/designs.h"
+#include "driver/aie/execution_options.h"
 
 namespace causalcheck::driver {
 namespace {
 
 std::vector<DesignReport> checkAie(Input& input, const Arguments& arguments) {
-  std::vector<DesignReport> reports;
-  for (const aie::Design& design : loadAieDesigns(input, arguments)) {
-    reports.push_back(aie::checkDesign(design));
-  }
-  return reports;
+  const aie::ExecutionOptions options = readAieExecutionOptions(arguments);
+  return aie::checkDesigns(loadAieDesigns(input, arguments), options);
 }
 
 std::string convertAie(Input& input, const Arguments& arguments) {
@@ -21,8 +19,10 @@ std::string convertAie(Input& input, const Arguments& arguments) {
 }  // namespace
 
 DesignKind aieKind() {
+  std::vector<const Option*> checkOptions = aieExecutionOptions();
+  checkOptions.insert(checkOptions.begin(), &kRoutingOption);
   return {.name = "aie",
-          .checkOptions = {&kRoutingOption},
+          .checkOptions = std::move(checkOptions),
           .check = checkAie,
           .convertOptions = {&kRoutingOption},
           .convert = convertAie,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "causalcheck/analysis/ptx/check.h"
+#include "causalcheck/driver/param_option.h"
 #include "causalcheck/input/ptx/reader.h"
 #include "causalcheck/support/text.h"
 #include "driver/cfg/commands.h"
@@ -30,14 +31,6 @@ constexpr Option kCtaOption{
     .name = "cta",
     .placeholder = "X[,Y[,Z]]",
     .help = "The index of the block to check (default: any)",
-};
-constexpr Option kParamOption{
-    .name = "param",
-    .takes = Option::Takes::RepeatedText,
-    .placeholder = "NAME=VALUE",
-    .help =
-        "Fix a PTX kernel's parameter, by name or position, to a value or to LOW..HIGH (default: "
-        "any)",
 };
 constexpr Option kDynamicSharedOption{
     .name = "dynamic-shared",

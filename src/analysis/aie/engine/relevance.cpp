@@ -1,0 +1,249 @@
+#include "analysis/aie/engine/relevance.h"
+
+#include <algorithm>
+
+namespace causalcheck::aie::engine {
+namespace {
+
+using Need = std::function<void(Operand)>;
+
+void needRange(const MemoryRange& range, const Need& need) {
+  for (const Operand operand : {range.buffer, range.offset, range.bytes}) need(operand);
+}
+
+void needChain(const Chain& chain, bool withAccesses, const Need& need) {
+  need(chain.runs);
+  for (const Descriptor& descriptor : chain.descriptors) {
+    need(descriptor.bytes);
+    for (const std::optional<LockUse>& use : {descriptor.acquire, descriptor.release}) {
+      if (!use) continue;
+      need(use->lock);
+      need(use->amount);
+    }
+    if (!withAccesses) continue;
+    need(descriptor.buffer);
+    need(descriptor.offset);
+    std::vector<Dimension> dimensions = descriptor.dimensions;
+    if (descriptor.iteration) dimensions.push_back(*descriptor.iteration);
+    for (const Dimension& dimension : dimensions) {
+      need(dimension.size);
+      need(dimension.stride);
+    }
+  }
+}
+
+/// Names the operands that running an op takes.
+struct OperandVisitor {
+  const Program& program;
+  bool withAccesses;
+  const Need& need;
+
+  void all(std::initializer_list<Operand> operands) const {
+    for (const Operand operand : operands) need(operand);
+  }
+  void operator()(const op::Compute& op) const { all({op.left, op.right}); }
+  void operator()(const op::Select& op) const { all({op.condition, op.ifTrue, op.ifFalse}); }
+  void operator()(const op::For& op) const { all({op.lower, op.upper, op.step}); }
+  void operator()(const op::While& op) const { need(op.condition); }
+  void operator()(const op::If& op) const { need(op.condition); }
+  void operator()(const op::Switch& op) const { need(op.value); }
+  void operator()(const op::Load& op) const { needRange(op.range, need); }
+  void operator()(const op::Store& op) const { needRange(op.range, need); }
+  void operator()(const op::Kernel& op) const {
+    if (!withAccesses) return;
+    for (const op::Kernel::Argument& argument : op.buffers) needRange(argument.range, need);
+  }
+  void operator()(const LockUse& op) const { all({op.lock, op.amount}); }
+  void operator()(const op::FifoNote& op) const { need(op.held); }
+  void operator()(const op::QueueTask& op) const {
+    needChain(program.tasks[op.task], withAccesses, need);
+  }
+  void operator()(const op::ConfigureTask& op) const {
+    needChain(program.tasks[op.task], withAccesses, need);
+  }
+  void operator()(const op::StartTask& op) const { need(op.handle); }
+  void operator()(const op::AwaitTask& op) const { need(op.handle); }
+  void operator()(const op::FreeTask& op) const { need(op.handle); }
+  void operator()(const op::SetLock& op) const { need(op.value); }
+  void operator()(const auto&) const {}
+};
+
+template <class... Kinds>
+bool isOneOf(const Op& op) {
+  return (std::holds_alternative<Kinds>(op.action) || ...);
+}
+
+bool neverEnds(const Op& op) {
+  if (const auto* loop = op.as<op::While>()) return loop->condition.constant().value_or(0) != 0;
+  const auto* loop = op.as<op::For>();
+  if (loop == nullptr) return false;
+  const auto lower = loop->lower.constant();
+  const auto upper = loop->upper.constant();
+  const auto step = loop->step.constant();
+  return lower && upper && step && tripsOf(*lower, *upper, *step).value_or(0) >= kEndlessTrips;
+}
+
+bool hasPosition(const std::vector<std::uint32_t>& positions, std::uint32_t position) {
+  return std::ranges::find(positions, position) != positions.end();
+}
+
+}  // namespace
+
+Relevance::Relevance(Builder& builder, std::span<const Part* const> parts)
+    : builder_(builder), unkeepable_(builder.design.buffers.size()) {
+  for (const Chain& chain : builder.design.chains) excludeWrittenBy(builder.design, chain);
+  for (const Part* part : parts) {
+    if (!entryOf_.try_emplace(part->program, entries_.size()).second) continue;
+    const Slice empty(*part->program);
+    entries_.push_back({part, {empty, empty}});
+    excludeUnkeepable(*part);
+  }
+  growAll(false);
+  if (builder.build.followsAccesses) {
+    for (Entry& entry : entries_) entry.slices.control = entry.slices.all;
+    growAll(true);
+  }
+  for (Entry& entry : entries_) classifyBodies(entry);
+}
+
+const Contract* Relevance::contractOf(const op::Kernel& kernel) const {
+  const auto found = builder_.options.contracts.find(kernel.name);
+  return found == builder_.options.contracts.end() ? nullptr : &found->second;
+}
+
+bool Relevance::mayWrite(const op::Kernel& kernel, const op::Kernel::Argument& argument) const {
+  const Contract* contract = contractOf(kernel);
+  return contract == nullptr || hasPosition(contract->writes, argument.position);
+}
+
+bool Relevance::mayRead(const op::Kernel& kernel, const op::Kernel::Argument& argument) const {
+  const Contract* contract = contractOf(kernel);
+  return contract == nullptr || hasPosition(contract->reads, argument.position);
+}
+
+std::optional<std::uint32_t> Relevance::memoryOf(const Part& part, Operand buffer) const {
+  if (memories_.empty() || !buffer.buffer()) return std::nullopt;
+  const auto found = memories_.find(builder_.bufferOf(*part.owner, *buffer.buffer()));
+  return found == memories_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Relevance::exclude(const Design& owner, Operand buffer) {
+  if (!buffer.buffer()) return;
+  const std::size_t index = builder_.bufferOf(owner, *buffer.buffer()).index();
+  if (index < unkeepable_.size()) unkeepable_[index] = true;
+}
+
+void Relevance::excludeWrittenBy(const Design& owner, const Chain& chain) {
+  if (chain.channel.direction != Direction::S2mm) return;
+  for (const Descriptor& descriptor : chain.descriptors) {
+    exclude(owner, descriptor.buffer);
+    allUnkeepable_ |= descriptor.buffer.isUnknown() && owner.tiles[chain.channel.tile].at.row != 0;
+  }
+}
+
+void Relevance::excludeUnkeepable(const Part& part) {
+  const Design& owner = *part.owner;
+  for (const Chain& task : part.program->tasks) excludeWrittenBy(owner, task);
+  for (const Body& body : part.program->bodies) {
+    for (const Op& op : body) {
+      // A buffer that gets into a variable can be written under any name.
+      if (const auto* compute = op.as<op::Compute>()) {
+        exclude(owner, compute->left);
+      } else if (const auto* select = op.as<op::Select>()) {
+        exclude(owner, select->ifTrue);
+        exclude(owner, select->ifFalse);
+      } else if (const auto* store = op.as<op::Store>()) {
+        allUnkeepable_ |= store->range.buffer.isUnknown();
+      } else {
+        allUnkeepable_ |= isOneOf<op::Unknown>(op);
+      }
+    }
+  }
+}
+
+bool Relevance::synchronises(const Op& op) const {
+  if (const auto* kernel = op.as<op::Kernel>()) {
+    const Contract* contract = contractOf(*kernel);
+    return contract != nullptr && (contract->streamIn != 0 || contract->streamOut != 0 ||
+                                   contract->cascadeIn != 0 || contract->cascadeOut != 0);
+  }
+  if (const auto* unknown = op.as<op::Unknown>()) return unknown->maySynchronise;
+  return neverEnds(op) || !isOneOf<op::Compute, op::Select, op::For, op::While, op::If, op::Switch,
+                                   op::Blocks, op::Jump, op::Load, op::Store>(op);
+}
+
+bool Relevance::storesValue(const Part& part, const Op& op) const {
+  if (const auto* store = op.as<op::Store>())
+    return memoryOf(part, store->range.buffer).has_value();
+  const auto* kernel = op.as<op::Kernel>();
+  return kernel != nullptr &&
+         std::ranges::any_of(kernel->buffers, [&](const op::Kernel::Argument& argument) {
+           return memoryOf(part, argument.range.buffer) && mayWrite(*kernel, argument);
+         });
+}
+
+void Relevance::growAll(bool withAccesses) {
+  for (bool keepsMore = true; keepsMore;) {
+    keepsMore = false;
+    for (Entry& entry : entries_) {
+      const Part& part = *entry.part;
+      const auto isRoot = [&](const Op& op) {
+        return synchronises(op) || storesValue(part, op) ||
+               (withAccesses && isOneOf<op::Load, op::Store, op::Kernel, op::Unknown>(op));
+      };
+      entry.slices.all.grow(isRoot, [&](const Op& op, const Need& need) {
+        std::visit(OperandVisitor{*part.program, withAccesses, need}, op.action);
+        const auto* store = op.as<op::Store>();
+        if (store != nullptr && storesValue(part, op)) need(store->value);
+      });
+    }
+    const std::size_t before = memories_.size();
+    for (Entry& entry : entries_) keepLoadedBuffers(*entry.part, entry.slices.all);
+    keepsMore = memories_.size() != before;
+  }
+}
+
+void Relevance::keepLoadedBuffers(const Part& part, const Slice& slice) {
+  if (allUnkeepable_) return;
+  slice.forEachKept([&](const Op& op) {
+    const auto* load = op.as<op::Load>();
+    if (load == nullptr || !load->result || !slice.needs(*load->result)) return;
+    if (!load->range.buffer.buffer()) return;
+    const BufferId id = builder_.bufferOf(*part.owner, *load->range.buffer.buffer());
+    if (id.index() >= unkeepable_.size() || unkeepable_[id.index()]) return;
+    const Buffer& buffer = *builder_.network.buffers[id];
+    const bool isOutside =
+        buffer.kind == Buffer::Kind::External || buffer.kind == Buffer::Kind::Argument;
+    if (isOutside || !buffer.bytes || buffer.elementBits % 8 != 0 || memories_.contains(id)) return;
+    const std::int64_t elementBytes = std::max(1, buffer.elementBits / 8);
+    const std::int64_t elements = *buffer.bytes / elementBytes;
+    if (elements > static_cast<std::int64_t>(Buffer::kMaxInitialValues)) return;
+    std::vector<Memory>& memories = builder_.network.memories;
+    memories_[id] = static_cast<std::uint32_t>(memories.size());
+    memories.push_back({.buffer = id, .elements = elements, .elementBytes = elementBytes});
+  });
+}
+
+void Relevance::classifyBodies(Entry& entry) const {
+  const Program& program = *entry.part->program;
+  Slices& slices = entry.slices;
+  slices.isQuiet.assign(program.bodies.size(), true);
+  slices.storesValues.assign(program.bodies.size(), false);
+  for (std::size_t index = program.bodies.size(); index-- != 0;) {
+    const BodyId body(index);
+    bool isQuiet = true;
+    bool stores = false;
+    for (const Op& op : program.bodies[body]) {
+      isQuiet &= !synchronises(op);
+      stores |= storesValue(*entry.part, op);
+      for (const BodyId child : childrenOf(op)) {
+        isQuiet &= slices.isQuiet[child];
+        stores |= slices.storesValues[child];
+      }
+    }
+    slices.isQuiet[body] = isQuiet;
+    slices.storesValues[body] = stores;
+  }
+}
+
+}  // namespace causalcheck::aie::engine

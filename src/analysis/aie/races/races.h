@@ -1,0 +1,14 @@
+#pragma once
+
+#include "analysis/aie/engine/episode.h"
+#include "analysis/aie/races/hazards.h"
+
+namespace causalcheck::aie::engine {
+
+/// Finds buffer races, misused tasks and locks that can overflow, in any order of events.
+///
+/// One run settles it if every run orders the accesses alike, which is the usual case. Otherwise
+/// the orders are gone through, and the result has a gap if there are too many.
+Hazards findHazards(const Episode& episode, const ExecutionOptions& options);
+
+}  // namespace causalcheck::aie::engine
