@@ -1,0 +1,119 @@
+#include <algorithm>
+#include <cstdlib>
+
+#include "analysis/aie/execution/execution.h"
+#include "analysis/aie/races/races.h"
+#include "analysis/aie/witness/diagnosis.h"
+#include "causalcheck/diag/rules/aie_execution.h"
+#include "oracles/aie_engine/explore.h"
+#include "oracles/aie_engine/promela.h"
+#include "oracles/aie_engine/random_design.h"
+#include "support/process.h"
+#include "support/test.h"
+
+namespace causalcheck::aie {
+namespace {
+
+using Answer = engine::SearchResult::Verdict;
+
+/// `$CAUSALCHECK_SCALE` multiplies the number of generated cases.
+int scaled(int cases) {
+  const char* scale = std::getenv("CAUSALCHECK_SCALE");
+  return scale == nullptr ? cases : cases * std::atoi(scale);
+}
+
+engine::Episode episodeOf(const Design& design) {
+  return engine::episodesOf(design, {}, {}).front();
+}
+
+std::set<oracle::EndState> endStatesOf(const engine::Network& network, const oracle::Rules& rules,
+                                       const engine::SearchResult& result) {
+  std::set<oracle::EndState> views;
+  engine::State state = engine::Machine(network, {}).state;
+  for (const std::string& packed : result.endStates) {
+    state.unpack(packed);
+    views.insert(oracle::viewOf(rules, state));
+  }
+  return views;
+}
+
+}  // namespace
+
+TEST_CASE("the search has the end states and verdicts of every word-by-word interleaving") {
+  int compared = 0;
+  int someOrder = 0;
+  int free = 0;
+  int endless = 0;
+  int freeFlowing = 0;
+  for (std::uint32_t seed = 0; compared != scaled(400); ++seed) {
+    CAPTURE(seed);
+    const oracle::RandomCase random = oracle::randomNetwork(seed);
+    const engine::Network network = engine::buildNetwork(episodeOf(random.design), {});
+    const oracle::Rules rules = oracle::rulesOf(network, random.slack).value();
+    const std::optional<oracle::Exploration> expected = oracle::explore(rules, 12'000);
+    if (!expected) continue;
+    ++compared;
+
+    engine::SearchOptions options{.slack = random.slack};
+    const engine::SearchResult result = engine::search(network, options);
+    REQUIRE(result.verdict == (expected->canHang ? Answer::Deadlock : Answer::Free));
+    REQUIRE(result.isAlways == expected->alwaysHangs);
+    if (expected->canHang) REQUIRE(engine::diagnose(network, options, result));
+    if (!expected->hasEndlessRun) {
+      options.collectsEndStates = true;
+      REQUIRE(endStatesOf(network, rules, engine::search(network, options)) == expected->endStates);
+    }
+    someOrder += expected->canHang && !expected->alwaysHangs ? 1 : 0;
+    free += expected->canHang ? 0 : 1;
+    endless += expected->hasEndlessRun ? 1 : 0;
+    freeFlowing += result.trail.freeFlowing.empty() ? 0 : 1;
+  }
+  // The generator must keep reaching every kind of answer.
+  CHECK(someOrder >= compared / 40);
+  CHECK(free >= compared / 10);
+  CHECK(endless >= compared / 100);
+  CHECK(freeFlowing >= compared / 20);
+}
+
+TEST_CASE("a race is reported exactly where two accesses can be under way at once") {
+  int racy = 0;
+  const int cases = scaled(400);
+  for (int seed = 0; seed != cases; ++seed) {
+    CAPTURE(seed);
+    const oracle::RandomCase random = oracle::randomPipeline(seed);
+    const engine::Episode episode = episodeOf(random.design);
+    const engine::Network network = engine::buildNetwork(episode, {}, {.followsAccesses = true});
+    const bool expected =
+        oracle::explore(oracle::rulesOf(network, random.slack).value(), 1'000'000).value().hasRace;
+    const engine::Hazards hazards = engine::findHazards(episode, {.slack = random.slack});
+    REQUIRE((std::ranges::count(hazards.findings, &kAieRace, &Finding::rule) != 0) == expected);
+    REQUIRE_FALSE(hazards.gap);
+    racy += expected ? 1 : 0;
+  }
+  CHECK(racy >= cases / 5);
+  CHECK(racy <= cases * 4 / 5);
+}
+
+TEST_CASE("SPIN agrees on small networks") {
+  if (test::runProcess({"spin", "-V"}).status != 0) {
+    WARN("skipped: SPIN is not installed");
+    return;
+  }
+  int hanging = 0;
+  int free = 0;
+  for (std::uint32_t seed = 0; hanging + free != 2 * scaled(1); ++seed) {
+    CAPTURE(seed);
+    const oracle::RandomCase random = oracle::randomNetwork(seed);
+    const engine::Network network = engine::buildNetwork(episodeOf(random.design), {});
+    const oracle::Rules rules = oracle::rulesOf(network, random.slack).value();
+    const std::optional<oracle::Exploration> shape = oracle::explore(rules, 12'000);
+    const engine::SearchResult result = engine::search(network, {.slack = random.slack});
+    const bool hangs = result.verdict == Answer::Deadlock;
+    int& count = hangs ? hanging : free;
+    if (!shape || shape->hasEndlessRun || result.isAlways || count == scaled(1)) continue;
+    ++count;
+    CHECK(oracle::runSpin(oracle::promelaOf(rules), "-O0", 60).value().hangs == hangs);
+  }
+}
+
+}  // namespace causalcheck::aie
