@@ -60,6 +60,7 @@ std::string ctaText(const Box& box, const Launch& launch) {
 std::string ctasText(std::span<const ActiveSet::Part> parts, const Launch& launch) {
   if (const auto [box, isFull] = ctaBoxOf(parts, launch); isFull) return ctaText(box, launch);
   std::vector<std::string> regions;
+  regions.reserve(kListedRegions + 1);
   for (std::size_t at = 0; at < std::min(parts.size(), kListedRegions); ++at) {
     regions.push_back(ctaText(ctaBoxOf(parts.subspan(at, 1), launch).first, launch));
   }

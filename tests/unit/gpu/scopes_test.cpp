@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include <random>
+#include <ranges>
 #include <set>
 
 #include "causalcheck/analysis/gpu/scope/check.h"
@@ -29,9 +30,9 @@ Json designOf(const Json& launch, const Json& body) {
 /// The points of statements that nest one in the other, around a probe. A string is a scope.
 Json pointsUnder(const Json& launch, const std::vector<Json>& steps) {
   Json body = Json::array({{{"op", "nop"}}});
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-    body = Json::array({step->is_string() ? Json{{"scope", *step}, {"body", body}}
-                                          : Json{{"if", *step}, {"then", body}}});
+  for (const Json& step : std::views::reverse(steps)) {
+    body = Json::array({step.is_string() ? Json{{"scope", step}, {"body", body}}
+                                         : Json{{"if", step}, {"then", body}}});
   }
   const oracle::LoadedDesign design(designOf(launch, body).dump());
   return Json::parse(driver::showScopes(*design, driver::ViewFormat::Json).output)["points"];

@@ -92,9 +92,9 @@ std::string FaultLog::describe(const ThreadSet& threads) const {
     const auto warps = rest.first(std::min<std::size_t>(rest.size(), setup_->warpsPerCta()));
     rest = rest.subspan(warps.size());
     if (std::ranges::all_of(warps, [](LaneMask lanes) { return lanes == 0; })) continue;
-    std::string text = describeThreads(warps);
+    const std::string text = describeThreads(warps);
     auto group = std::ranges::find(alike, text, &decltype(alike)::value_type::first);
-    if (group == alike.end()) group = alike.insert(group, {std::move(text), {}});
+    if (group == alike.end()) group = alike.insert(group, {text, {}});
     extendRuns(group->second, cta);
   }
   std::string text;

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "causalcheck/analysis/gpu/scope/active_sets.h"
 
@@ -224,8 +225,7 @@ std::vector<Condition> conjunctsOf(const Condition& whole) {
     const Condition& next = *pending.back();
     pending.pop_back();
     if (next.kind == Condition::Kind::All) {
-      for (auto at = next.members.rbegin(); at != next.members.rend(); ++at)
-        pending.push_back(&*at);
+      for (const Condition& member : std::views::reverse(next.members)) pending.push_back(&member);
       continue;
     }
     if (isSameForAllThreads(next)) continue;
