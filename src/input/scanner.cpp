@@ -10,7 +10,7 @@
 
 namespace causalcheck {
 
-void Scanner::skipLine() { at_ += std::strcspn(at_, "\n"); }
+void Scanner::skipLine() { at_ += std::strcspn(at_, "\r\n"); }
 
 void Scanner::skipComments() {
   while (at_[0] == '/' && (at_[1] == '/' || at_[1] == '*')) {

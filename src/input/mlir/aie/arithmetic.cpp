@@ -64,6 +64,7 @@ SsaValue ProgramReader::readArithmetic(const Operation& op, OpInfo info) {
 
 Operand ProgramReader::readCast(const Operation& op, bool isSigned) {
   Operand value = requiredNumber(op, op.operand(0), "an operand");
+  if (value.lock()) return value;
   const auto from = operandWidth(op);
   const auto to = widthOf(op.lastType());
   if (!from || !to) return Operand::unknown();

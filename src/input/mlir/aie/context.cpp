@@ -15,8 +15,11 @@ namespace {
 constexpr std::size_t kSpareWork = 2'000'000;
 
 /// Generic form wraps some enumerations: `#aie<wire_bundle DMA>`.
-const Node& unwrapped(const Node& node) {
-  return node.is(Kind::Angles) && node.next() != &node + 1 ? *(node.next() - 1) : node;
+std::string_view unwrapped(const Node& node) {
+  std::string_view text = node.text();
+  if (!node.is(Kind::Angles) && !node.is(Kind::Opaque)) return text;
+  text.remove_suffix(1);
+  return text.substr(text.find_last_of("< ") + 1);
 }
 
 }  // namespace
@@ -78,11 +81,11 @@ std::optional<int> FileContext::optionalInteger(const Operation& op, const Node*
 int FileContext::choice(const Operation& op, const Node* node,
                         std::span<const std::string_view> words) const {
   if (node != nullptr) {
-    const Node& word = unwrapped(*node);
+    const std::string_view word = unwrapped(*node);
+    const auto number = node->is(Kind::Number) ? node->integer() : std::nullopt;
     for (std::size_t index = 0; index < words.size(); ++index) {
-      const bool matches = word.is(Kind::Number) ? word.integer() == static_cast<int>(index)
-                                                 : equalsIgnoringCase(word.text(), words[index]);
-      if (matches) return static_cast<int>(index);
+      if (number == static_cast<int>(index) || equalsIgnoringCase(word, words[index]))
+        return static_cast<int>(index);
     }
   }
   const std::string expected = listed(std::vector<std::string>(words.begin(), words.end()), "or");
@@ -147,6 +150,12 @@ TileId DeviceContext::tileAt(const Operation& op, int column, int row) {
   }
   checkTileCount(op);
   return aie::tileAt(design, {column, row}, file.spanOf(op));
+}
+
+bool DeviceContext::mayHostUnplaced(TileId tile) const {
+  return std::ranges::any_of(design.tiles, [&](const Tile& other) {
+    return !other.placed && other.kind == design.tiles[tile].kind;
+  });
 }
 
 void DeviceContext::checkTileCount(const Operation& op) const {

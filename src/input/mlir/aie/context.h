@@ -82,6 +82,8 @@ class DeviceContext {
   SsaValue value(const Operation& op, const Node* node) const;
   TileId tile(const Operation& op, const Node* node) const;
   TileId tileAt(const Operation& op, int column, int row);
+  /// Whether placement may yet put one of the unplaced tiles here.
+  bool mayHostUnplaced(TileId tile) const;
   void checkTileCount(const Operation& op) const;
   /// By symbol or by value. Throws if there is none of that name.
   FifoId fifo(const Operation& op, const Node* node) const;

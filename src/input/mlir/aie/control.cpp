@@ -60,11 +60,14 @@ void ProgramReader::enter(const Operation& op) {
 
 void ProgramReader::forgetRegistersWrittenIn(const Operation& op) {
   if (registers_.isEmpty()) return;
-  const bool writes = std::ranges::any_of(mlir::descendants(&op.node(), Kind::Op), [&](auto* node) {
+  const auto mayWrite = [&](const Node* node) {
     const OpKind kind = file_.kindOf(Operation(*node));
-    return kind > OpKind::PushQueue || kind == OpKind::Transfer || kind == OpKind::Call;
-  });
-  if (writes || isTerminator(file_.kindOf(op))) registers_.forget();
+    return kind > OpKind::PushQueue || kind == OpKind::Transfer || kind == OpKind::Call ||
+           kind == OpKind::Configure || kind == OpKind::LoadPdi;
+  };
+  const auto [known, isNew] = writesRegisters_.try_emplace(&op.node());
+  if (isNew) known->second = std::ranges::any_of(mlir::descendants(&op.node(), Kind::Op), mayWrite);
+  if (known->second || isTerminator(file_.kindOf(op))) registers_.forget();
 }
 
 ProgramReader::Values ProgramReader::readRegion(const Operation& op, const Node& region,
@@ -289,6 +292,11 @@ void ProgramReader::readCall(const Operation& op) {
   } else if (callee || isSynchronisingIntrinsic(name->text())) {
     builder_.emit(
         op::Unknown{fmt::format("the {}call of `{}`", callee ? "recursive " : "", name->text())});
+  } else if (std::ranges::any_of(arguments, [](const SsaValue& value) {
+               return value.number.lock().has_value();
+             })) {
+    builder_.emit(
+        op::Unknown{fmt::format("the call of `{}`, which is given a lock", name->text())});
   } else {
     emitKernel(name->text(), arguments, true);
     if (op.name().starts_with("llvm")) {

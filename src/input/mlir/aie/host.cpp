@@ -157,9 +157,11 @@ void ProgramReader::readSync(const Operation& op) {
   for (int x = column; x < column + columns; ++x) {
     for (int y = row; y < row + rows; ++y) {
       file_.charge(op);
-      builder_.emit(
-          op::AwaitToken{.channel = {context_.tileAt(op, x, y),
-                                     direction == 0 ? Direction::S2mm : Direction::Mm2s, channel}});
+      const TileId tile = context_.tileAt(op, x, y);
+      if (context_.mayHostUnplaced(tile))
+        return builder_.emit(op::Unknown{"a wait by column and row, while tiles are not placed"});
+      builder_.emit(op::AwaitToken{
+          .channel = {tile, direction == 0 ? Direction::S2mm : Direction::Mm2s, channel}});
     }
   }
 }

@@ -177,6 +177,7 @@ void ProgramReader::readFifoAcquire(const Operation& op) {
   const mlir::ShapedType* type = file_.shapedType(typeNode);
   const auto first = static_cast<int>(builder_.program().variableCount);
   Values objects;
+  file_.charge(op, static_cast<std::size_t>(std::clamp(count, 0, kMostObjects)));
   for (int index = 0; index < std::min(count, kMostObjects); ++index) {
     acquire.objects.push_back(builder_.program().addVariable());
     objects.push_back(SsaValue::memory(Operand::of(acquire.objects.back()), Operand::of(0), type));
@@ -249,7 +250,7 @@ void ProgramReader::bindUnknownResults(const Operation& op) {
     result = SsaValue::memory(Operand::unknown(), Operand::unknown(), file_.shapedType(type));
   }
   // Where only some results are memory, the others still count as unknown numbers.
-  context_.scope.bindResults(op, Values(op.resultCount(), result));
+  context_.scope.bindAllResults(op, result);
 }
 
 Operand ProgramReader::number(const Operation& op, const Node* node, Operand absent) {

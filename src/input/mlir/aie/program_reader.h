@@ -152,6 +152,8 @@ class ProgramReader {
   FileContext& file_;
   ProgramBuilder builder_;
   Registers registers_;
+  /// For each loop or branch that was asked about, whether it may write a descriptor slot.
+  std::unordered_map<const Node*, bool> writesRegisters_;
   DeviceContext::Symbols<SsaValue> globals_;
   /// The functions that are being inlined.
   Nodes callStack_;

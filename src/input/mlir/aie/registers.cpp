@@ -69,6 +69,10 @@ void Registers::write(TileId tile, std::uint32_t offset, Operand value, std::uin
     return AddressRange{begin, static_cast<std::uint32_t>(count) * each}.has(offset);
   };
   if (device.architecture == Architecture::Aie1) return giveUp(tile, "a raw register write to");
+  if (std::ranges::any_of(map.observers, [&](AddressRange range) { return range.has(offset); }))
+    return;
+  if (context_.mayHostUnplaced(tile))
+    return giveUp(tile, "a raw write that may be for an unplaced tile, on");
   if (offset < resources.memoryBytes) {
     return builder_.emit(op::Store{memoryAt(tile, offset, Operand::of(kWordBytes)),
                                    mask == ~0U ? value : Operand::unknown()});
@@ -87,9 +91,7 @@ void Registers::write(TileId tile, std::uint32_t offset, Operand value, std::uin
     return writeChannel(tile, offset - map.channels, value, mask);
   }
   if (kind == TileKind::Core && offset == kCoreControl) return writeCoreControl(tile, value, mask);
-  if (std::ranges::none_of(map.observers, [&](AddressRange range) { return range.has(offset); })) {
-    giveUp(tile, fmt::format("a write to register {:#x} of", offset));
-  }
+  giveUp(tile, fmt::format("a write to register {:#x} of", offset));
 }
 
 void Registers::writeDescriptorWord(TileId tile, std::uint32_t offset, Operand value,
@@ -180,6 +182,8 @@ void Registers::writeChannel(TileId tile, std::uint32_t offset, Operand value, s
 }
 
 void Registers::pushQueue(Channel channel, Operand descriptorId, Operand runs, bool issuesToken) {
+  if (context_.mayHostUnplaced(channel.tile))
+    return giveUp(channel.tile, "a task that may be for an unplaced tile, on");
   Chain task{.span = builder_.span(), .channel = channel, .runs = runs, .issuesToken = issuesToken};
   const auto id = static_cast<int>(
       std::clamp<std::int64_t>(descriptorId.constant().value_or(-1), -1, kLargestNumber));
@@ -340,14 +344,11 @@ bool Registers::mayBeStatic(TileId tile, int id) const {
 
 bool Registers::hasFifoPool(TileId tile) const {
   const Design& design = context_.design;
-  const auto mayBeHere = [&](const Fifo::End& end) {
-    const Tile& declared = design.tiles[end.tile];
-    return end.tile == tile || (!declared.placed && declared.kind == design.tiles[tile].kind);
-  };
+  const auto isHere = [&](const Fifo::End& end) { return end.tile == tile; };
   return std::ranges::any_of(design.fifos, [&](const Fifo& fifo) {
     if (isShim(design.tiles[tile].kind) && fifo.externalBuffers.empty()) return false;
-    return fifo.memoryTile == tile || mayBeHere(fifo.producer) ||
-           std::ranges::any_of(fifo.consumers, mayBeHere);
+    return fifo.memoryTile == tile || isHere(fifo.producer) ||
+           std::ranges::any_of(fifo.consumers, isHere);
   });
 }
 

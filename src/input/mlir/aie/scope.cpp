@@ -24,12 +24,21 @@ void SsaScope::bindResults(const mlir::Operation& op, std::span<const SsaValue> 
   }
 }
 
+void SsaScope::bindAllResults(const mlir::Operation& op, const SsaValue& value) {
+  for (const mlir::Node& result : op.node()) {
+    if (!result.is(mlir::Kind::Result)) return;
+    bind(result.text(), value);
+    bindings_.back().isUniform = true;
+  }
+}
+
 const SsaValue* SsaScope::find(std::string_view use) const {
   static constexpr SsaValue kUnknown;
   const std::size_t hash = use.find('#');
   const auto number = names_.find(use.substr(0, hash));
   if (!number || visible_[*number] == 0) return nullptr;
   const Binding& binding = bindings_[visible_[*number] - 1];
+  if (binding.isUniform) return &values_[binding.firstValue];
   const auto index = static_cast<std::uint64_t>(
       hash == std::string_view::npos ? 0 : mlir::parseInteger(use.substr(hash + 1)).value_or(-1));
   return index < binding.valueCount ? &values_[binding.firstValue + index] : &kUnknown;

@@ -71,6 +71,7 @@ class SsaScope {
   void bindResult(const mlir::Operation& op, const SsaValue& value) {
     bindResults(op, {&value, 1});
   }
+  void bindAllResults(const mlir::Operation& op, const SsaValue& value);
   /// For `%x` or `%x#1`. Null if it is not defined; otherwise valid until the next binding.
   const SsaValue* find(std::string_view use) const;
 
@@ -81,6 +82,8 @@ class SsaScope {
     std::uint32_t hidden;
     std::uint32_t firstValue;
     std::uint32_t valueCount;
+    /// Its one value stands for the whole group.
+    bool isUniform = false;
   };
   void bindGroup(std::string_view name, std::span<const SsaValue> values);
   void unwind(std::size_t mark);
