@@ -81,3 +81,20 @@ add_custom_target(manual COMMAND test_manual --write COMMENT "Updating the gener
 # Compiled here too, so that it is linted and cannot fall behind the library.
 add_executable(consumer_verdict ${CMAKE_CURRENT_SOURCE_DIR}/consumer/verdict.cpp)
 causalcheck_test_options(consumer_verdict)
+
+# Without libFuzzer the targets are still compiled, so that they are linted and stay in step.
+set(fuzzer_source ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/check_fuzzer.cpp)
+if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+  add_custom_target(fuzzers)
+  foreach(syntax json mlir ptx dot)
+    add_executable(fuzz_${syntax} ${fuzzer_source})
+    causalcheck_test_options(fuzz_${syntax})
+    target_compile_definitions(fuzz_${syntax} PRIVATE FUZZ_EXTENSION="${syntax}")
+    target_link_options(fuzz_${syntax} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${syntax})
+  endforeach()
+else()
+  add_library(fuzz_json OBJECT ${fuzzer_source})
+  causalcheck_test_options(fuzz_json)
+  target_compile_definitions(fuzz_json PRIVATE FUZZ_EXTENSION="json")
+endif()
