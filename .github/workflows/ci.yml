@@ -17,5 +17,5 @@ jobs:
       - uses: ./.github/actions/causalcheck
         with:
           paths: examples/aie/join.mlir
-          options: --routing examples/aie/join.fixed.routing.mlir --allow-undecided
+          options: --routing examples/aie/join.fixed.routing.mlir
           sarif: build/examples.sarif

@@ -1,31 +1,14 @@
-// A core adds two operands that a mem tile sends as packets. It takes `a` in two halves, and needs
+// A core adds two operands that the host sends as packets. It takes `a` in two halves, and needs
 // `b` before it can use the first. Whether that hangs depends on the routing:
 //   causalcheck check join.mlir --routing join.routing.mlir
 //   causalcheck check join.mlir --routing join.fixed.routing.mlir
 module {
   aie.device(npu2) {
     %shim = aie.tile(0, 0)
-    %mem = aie.tile(0, 1)
     %worker = aie.tile(0, 2)
-    aie.packet_flow(1) { aie.packet_source<%mem, DMA : 0> aie.packet_dest<%worker, DMA : 0> }
-    aie.packet_flow(2) { aie.packet_source<%mem, DMA : 1> aie.packet_dest<%worker, DMA : 1> }
+    aie.packet_flow(1) { aie.packet_source<%shim, DMA : 0> aie.packet_dest<%worker, DMA : 0> }
+    aie.packet_flow(2) { aie.packet_source<%shim, DMA : 1> aie.packet_dest<%worker, DMA : 1> }
     aie.flow(%worker, DMA : 0, %shim, DMA : 0)
-
-    %all_a = aie.buffer(%mem) {sym_name = "all_a"} : memref<128xi32> = dense<1>
-    %all_b = aie.buffer(%mem) {sym_name = "all_b"} : memref<64xi32> = dense<2>
-    aie.memtile_dma(%mem) {
-      aie.dma_start(MM2S, 0, ^send_a, ^next)
-    ^send_a:
-      aie.dma_bd(%all_a : memref<128xi32>) {packet = #aie.packet_info<pkt_type = 0, pkt_id = 1>}
-      aie.next_bd ^end
-    ^next:
-      aie.dma_start(MM2S, 1, ^send_b, ^end)
-    ^send_b:
-      aie.dma_bd(%all_b : memref<64xi32>) {packet = #aie.packet_info<pkt_type = 0, pkt_id = 2>}
-      aie.next_bd ^end
-    ^end:
-      aie.end
-    }
 
     %a = aie.buffer(%worker) {sym_name = "a"} : memref<64xi32>
     %b = aie.buffer(%worker) {sym_name = "b"} : memref<64xi32>
@@ -39,19 +22,22 @@ module {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
     %c2 = arith.constant 2 : index
+    %for_ever = arith.constant 9223372036854775807 : index
     %one = arith.constant 1 : i32
 
     func.func private @add(memref<64xi32>, memref<64xi32>, memref<64xi32>)
     aie.core(%worker) {
-      aie.use_lock(%b_full, AcquireGreaterEqual, %one)
-      scf.for %half = %c0 to %c2 step %c1 {
-        aie.use_lock(%a_full, AcquireGreaterEqual, %one)
-        aie.use_lock(%sum_free, AcquireGreaterEqual, %one)
-        func.call @add(%a, %b, %sum) : (memref<64xi32>, memref<64xi32>, memref<64xi32>) -> ()
-        aie.use_lock(%a_free, Release, %one)
-        aie.use_lock(%sum_full, Release, %one)
+      scf.for %round = %c0 to %for_ever step %c1 {
+        aie.use_lock(%b_full, AcquireGreaterEqual, %one)
+        scf.for %half = %c0 to %c2 step %c1 {
+          aie.use_lock(%a_full, AcquireGreaterEqual, %one)
+          aie.use_lock(%sum_free, AcquireGreaterEqual, %one)
+          func.call @add(%a, %b, %sum) : (memref<64xi32>, memref<64xi32>, memref<64xi32>) -> ()
+          aie.use_lock(%a_free, Release, %one)
+          aie.use_lock(%sum_full, Release, %one)
+        }
+        aie.use_lock(%b_free, Release, %one)
       }
-      aie.use_lock(%b_free, Release, %one)
       aie.end
     }
 
@@ -80,8 +66,12 @@ module {
       aie.end
     }
 
+    aie.shim_dma_allocation @in_a(%shim, MM2S, 0, <pkt_type = 0, pkt_id = 1>)
+    aie.shim_dma_allocation @in_b(%shim, MM2S, 1, <pkt_type = 0, pkt_id = 2>)
     aie.shim_dma_allocation @result(%shim, S2MM, 0)
-    aie.runtime_sequence(%out : memref<128xi32>) {
+    aie.runtime_sequence(%x : memref<128xi32>, %y : memref<64xi32>, %out : memref<128xi32>) {
+      aiex.npu.dma_memcpy_nd(%y[0, 0, 0, 0][1, 1, 1, 64][0, 0, 0, 1]) {id = 2 : i64, metadata = @in_b} : memref<64xi32>
+      aiex.npu.dma_memcpy_nd(%x[0, 0, 0, 0][1, 1, 1, 128][0, 0, 0, 1]) {id = 1 : i64, metadata = @in_a} : memref<128xi32>
       aiex.npu.dma_memcpy_nd(%out[0, 0, 0, 0][1, 1, 1, 128][0, 0, 0, 1]) {id = 0 : i64, metadata = @result} : memref<128xi32>
       aiex.npu.dma_wait {symbol = @result}
     }

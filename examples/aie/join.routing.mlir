@@ -14,11 +14,19 @@ module {
       aie.connect<DMA : 0, South : 0>
     }
     aie.switchbox(%mem) {
-      aie.connect<DMA : 0, North : 0>
-      aie.connect<DMA : 1, North : 1>
+      aie.connect<South : 0, North : 0>
+      aie.connect<South : 1, North : 1>
       aie.connect<North : 0, South : 0>
     }
-    aie.switchbox(%shim) { aie.connect<North : 0, South : 2> }
-    aie.shim_mux(%shim) { aie.connect<North : 2, DMA : 0> }
+    aie.switchbox(%shim) {
+      aie.connect<South : 3, North : 0>
+      aie.connect<South : 7, North : 1>
+      aie.connect<North : 0, South : 2>
+    }
+    aie.shim_mux(%shim) {
+      aie.connect<DMA : 0, North : 3>
+      aie.connect<DMA : 1, North : 7>
+      aie.connect<North : 2, DMA : 0>
+    }
   }
 }

@@ -99,7 +99,7 @@ TEST_CASE("a directory check joins each design with its routing") {
   const nlohmann::json designs = nlohmann::json::parse(result.out)["designs"];
   REQUIRE(designs.size() == 1);
   CHECK(designs[0]["properties"]["routed"] == "holds");
-  CHECK(designs[0]["properties"]["deadlock-free"] != "holds");
+  CHECK(designs[0]["properties"]["deadlock-free"] == "violated");
 }
 
 }  // namespace
