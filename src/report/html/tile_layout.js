@@ -29,7 +29,7 @@ function tileColumnsOf(picture, used) {
 
 /** The rows of a tile, from the top. A box sits on the side towards which its edges leave. */
 function tileRowsOf(members, edges, perRow) {
-  if (members.length <= Math.min(perRow, 2)) return [members];
+  if (members.length <= perRow) return [members];
   const neighboursOf = (box) =>
     edges.flatMap(({ source, target }) => (source === box ? target : target === box ? source : []));
   const pullOn = (box) =>
@@ -105,7 +105,7 @@ function layOutTiles(picture, boxes, edges) {
   const usedRows = boxes.map((box) => box.row);
   const nearRows = [...rowNames.keys()].slice(0, largest(usedRows) + 2);
   const rows = ascending([...nearRows, ...usedRows]).reverse();
-  const perRow = used.length > 3 ? 1 : used.length > 1 ? 2 : 3;
+  const perRow = used.length > 3 ? 1 : 2;
   const tiles = new Map();
   for (const [name, members] of groupBy(boxes, (box) => nameOf(box.column, box.row))) {
     tiles.set(name, measureTile(members, edges, perRow));
