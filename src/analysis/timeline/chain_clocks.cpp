@@ -24,6 +24,7 @@ class ChainClocks::Builder {
     numberQueues(width);
     result_.stamps_.resize(precedence_.eventCount());
     result_.clocks_.resize(precedence_.eventCount());
+    result_.derived_.resize(precedence_.eventCount());
     for (const Event event : precedence_.order()) place(event);
     result_.chainCount_ = static_cast<Agent>(lengths_.size());
   }
@@ -39,6 +40,7 @@ class ChainClocks::Builder {
     std::ranges::stable_sort(inOrder, std::greater{},
                              [&](QueueId queue) { return precedence_.opsOn(queue).size(); });
     firstLane_ = static_cast<Agent>(std::min(width.queues, inOrder.size()));
+    result_.width_ = firstLane_;
     result_.trackedCount_ = firstLane_ + static_cast<Agent>(width.lanes);
     chainOfQueue_.resize(timeline_.queues.size());
     for (Agent number = 0; number < inOrder.size(); ++number) {
@@ -56,7 +58,7 @@ class ChainClocks::Builder {
     // Nothing comes after such an event, so it would end for good any chain that it joined.
     if (!chain && precedence_.forward().successors(event).empty()) chain = newChain();
     if (!chain) chain = chainToContinue(event, firstLane_, result_.trackedCount_);
-    result_.clocks_[event] = clockAfterPredecessors(event, chain);
+    setClock(event, chain);
     if (!chain) chain = freeLane(event);
     if (!chain) chain = chainToContinue(event, result_.trackedCount_, lengths_.size());
     if (!chain) chain = newChain();
@@ -84,7 +86,7 @@ class ChainClocks::Builder {
 
   /// A lane whose last event comes before this one and has no other successor left, or a new one.
   std::optional<Agent> freeLane(Event event) {
-    const std::span<const Epoch> clock = result_.clocks_[event];
+    const std::span<const Epoch> clock = result_.clockOf(event, scratch_);
     for (Agent chain = firstLane_; chain < clock.size(); ++chain) {
       if (clock[chain] == lengths_[chain] &&
           laneNeededUntil_[chain - firstLane_] <= precedence_.rank(event)) {
@@ -94,6 +96,7 @@ class ChainClocks::Builder {
     const auto unused = static_cast<Agent>(width());
     if (!result_.isTracked(unused)) return std::nullopt;
     laneNeededUntil_.push_back(0);
+    ++result_.width_;
     return unused;
   }
 
@@ -105,23 +108,25 @@ class ChainClocks::Builder {
     return last;
   }
 
-  std::size_t width() const { return firstLane_ + laneNeededUntil_.size(); }
+  std::size_t width() const { return result_.width_; }
 
-  std::span<const Epoch> clockAfterPredecessors(Event event, std::optional<Agent> chain) {
+  void setClock(Event event, std::optional<Agent> chain) {
+    constexpr std::size_t kMostToDeriveFrom = 4;
     const std::span<const Event> predecessors = precedence_.backward().successors(event);
-    if (predecessors.empty()) return {};
+    if (predecessors.empty()) return;
+    const bool allStored = std::ranges::none_of(
+        predecessors, [&](Event predecessor) -> bool { return result_.derived_[predecessor]; });
     const Agent firstChain = result_.stamps_[predecessors.front()].agent;
-    if (predecessors.size() == 1 && (firstChain == chain || !result_.isTracked(firstChain))) {
-      return result_.clocks_[predecessors.front()];
+    if (!allStored || predecessors.size() > kMostToDeriveFrom) {
+      const std::span<Epoch> clock = newClock();
+      result_.joinPredecessors(event, clock);
+      result_.clocks_[event] = clock;
+    } else if (predecessors.size() == 1 &&
+               (firstChain == chain || !result_.isTracked(firstChain))) {
+      result_.clocks_[event] = result_.clocks_[predecessors.front()];
+    } else {
+      result_.derived_[event] = true;
     }
-    const std::span<Epoch> clock = newClock();
-    for (const Event predecessor : predecessors) {
-      causal::join(clock, result_.clocks_[predecessor]);
-      if (const Stamp stamp = result_.stamps_[predecessor]; result_.isTracked(stamp.agent)) {
-        clock[stamp.agent] = std::max(clock[stamp.agent], stamp.epoch);
-      }
-    }
-    return clock;
   }
 
   std::span<Epoch> newClock() {
@@ -140,10 +145,33 @@ class ChainClocks::Builder {
   /// For each lane in use, the rank of the last successor of its last event.
   std::vector<std::uint32_t> laneNeededUntil_;
   std::span<Epoch> spare_;
+  std::vector<Epoch> scratch_;
 };
 
-ChainClocks::ChainClocks(const Precedence& precedence, ClockWidth width) {
+ChainClocks::ChainClocks(const Precedence& precedence, ClockWidth width)
+    : predecessors_(&precedence.backward()) {
   Builder(precedence, *this).build(width);
+}
+
+std::span<const Epoch> ChainClocks::clockOf(Event event, std::vector<Epoch>& scratch) const {
+  if (!derived_[event]) return clocks_[event];
+  scratch.assign(width_, 0);
+  joinPredecessors(event, scratch);
+  return scratch;
+}
+
+void ChainClocks::joinPredecessors(Event event, std::span<Epoch> clock) const {
+  const auto joinStored = [&](Event source) {
+    causal::join(clock, clocks_[source]);
+    if (const Stamp stamp = stamps_[source]; isTracked(stamp.agent)) {
+      clock[stamp.agent] = std::max(clock[stamp.agent], stamp.epoch);
+    }
+  };
+  for (const Event predecessor : predecessors_->successors(event)) {
+    joinStored(predecessor);
+    if (derived_[predecessor])
+      std::ranges::for_each(predecessors_->successors(predecessor), joinStored);
+  }
 }
 
 }  // namespace causalcheck::timeline

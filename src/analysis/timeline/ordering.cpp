@@ -105,7 +105,7 @@ std::optional<bool> Ordering::search(Event earlier, Event later, bool direct,
 causal::Viewpoint Ordering::viewpointOf(Event event) {
   viewer_ = event;
   const std::span<const Event> predecessors = precedence_->backward().successors(event);
-  return {.clock = clocks_.clockOf(event),
+  return {.clock = clocks_.clockOf(event, viewerClock_),
           .self = stampOf(event).agent,
           .beyond = &viewerKnows_,
           .source = stampOf(predecessors.size() == 1 ? predecessors.front() : event)};

@@ -69,6 +69,7 @@ class Ordering {
   /// The ranks of the events on each chain; built when first needed.
   std::optional<Groups<std::uint32_t>> ranksOnChain_;
   Event viewer_ = 0;
+  std::vector<causal::Epoch> viewerClock_;
   std::function<bool(causal::Stamp)> viewerKnows_;
 };
 
