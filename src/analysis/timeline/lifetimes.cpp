@@ -12,6 +12,10 @@ std::vector<AccessId> takeAccesses(std::map<BufferId, std::vector<AccessId>>& pe
   return node ? std::move(node.mapped()) : std::vector<AccessId>();
 }
 
+causal::ByteRange placeOf(const Buffer& buffer) {
+  return {buffer.offset, buffer.offset + buffer.size()};
+}
+
 }  // namespace
 
 Occupancy::Occupancy(const Timeline& timeline) : timeline_(&timeline) {
@@ -76,6 +80,24 @@ Lifetimes::Lifetimes(Ordering& ordering, HazardLog& log, UsesBeforeFree& claimed
   for (const Claim& claim : timeline_.claims) {
     if (claim.kind == Claim::Kind::Death) claimedUses_.try_emplace(claim.free);
   }
+  expectHandovers();
+}
+
+// Only buffers that exist from the start can be freed over each other, which cuts a memory finely.
+void Lifetimes::expectHandovers() {
+  std::map<MemoryId, std::vector<causal::ByteRange>> ranges;
+  for (const BufferId id : states_.ids()) {
+    const auto memory = timeline_.buffers[id].memory;
+    if (memory && states_[id].live && states_[id].freedByOps) ranges.try_emplace(*memory);
+  }
+  if (ranges.empty()) return;
+  for (const Access& access : timeline_.accesses) {
+    const Buffer& buffer = timeline_.buffers[access.buffer];
+    if (access.touchesData() || !buffer.memory) continue;
+    const auto entry = ranges.find(*buffer.memory);
+    if (entry != ranges.end()) entry->second.push_back(placeOf(buffer));
+  }
+  for (const auto& [memory, expected] : ranges) handovers_.expect(memory.index(), expected);
 }
 
 bool Lifetimes::isOrdered(AccessId before, AccessId after) {
@@ -113,8 +135,8 @@ std::span<const causal::Access> Lifetimes::recordHandover(AccessId id,
   occupancy_.set(access.buffer, !frees);
   if (!buffer.memory) return {};
   return handovers_.record(buffer.memory->index(),
-                           {.bytes = {buffer.offset, buffer.offset + buffer.size()},
-                            .kind = frees ? causal::AccessKind::Write : causal::AccessKind::Read,
+                           {.bytes = placeOf(buffer),
+                            .kind = frees ? causal::AccessKind::Read : causal::AccessKind::Write,
                             .stamp = ordering_.stampOf(ordering_.precedence().eventOf(id)),
                             .site = id.index()},
                            view);
@@ -135,7 +157,8 @@ void Lifetimes::allocate(AccessId id, const causal::Viewpoint& view) {
     log_.add(Hazard::Kind::UnsafeReuse, *state.free, id);
   for (const causal::Access& unordered : recordHandover(id, view)) {
     const AccessId free(unordered.site);
-    if (free != state.free) log_.add(Hazard::Kind::UnsafeReuse, free, id);
+    if (timeline_.accesses[free].action == Action::Free && free != state.free)
+      log_.add(Hazard::Kind::UnsafeReuse, free, id);
   }
   state.live = true;
   state.allocation = id;
@@ -154,7 +177,7 @@ void Lifetimes::free(AccessId id, const causal::Viewpoint& view) {
   for (const AccessId intruder : takeAccesses(intruders_, buffer)) {
     log_.add(Hazard::Kind::UnsafeReuse, id, intruder);
   }
-  // A race here is with an owner that overlapped this one, which has been reported.
+  // A race here is with an allocation over this buffer, which has been reported.
   recordHandover(id, view);
   states_[buffer].live = false;
   states_[buffer].free = id;

@@ -60,6 +60,7 @@ class Lifetimes {
   };
   using AccessesByBuffer = std::map<BufferId, std::vector<AccessId>>;
 
+  void expectHandovers();
   bool isOrdered(AccessId before, AccessId after);
   void allocate(AccessId id, const causal::Viewpoint& view);
   void free(AccessId id, const causal::Viewpoint& view);
@@ -78,7 +79,8 @@ class Lifetimes {
   /// Allocations that took a buffer's memory while it was live.
   AccessesByBuffer intruders_;
   Occupancy occupancy_;
-  /// Frees as writes and allocations as reads of their bytes of memory.
+  /// Allocations as writes and frees as reads of their bytes of memory. Buffers that exist from the
+  /// start may overlap, so one free must not displace another.
   causal::AccessHistory handovers_{causal::AccessHistory::AfterRace::Forget};
 };
 
