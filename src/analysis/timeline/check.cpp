@@ -22,8 +22,9 @@ void stateModel(const Timeline& timeline, DesignReport& report) {
   if (!timeline.accesses.empty()) report.assume("Ops touch only the bytes that they declare.");
   if (std::ranges::any_of(timeline.semaphores, &Semaphore::external)) {
     report.assume(
-        "Code outside the design raises each external semaphore to the awaited values, never past "
-        "a signal that the design has yet to give, and touches no buffer.");
+        "Code outside the design raises each external semaphore to the awaited values, and touches "
+        "no buffer. The design's own signals on such a semaphore do not fail because of that "
+        "code.");
   }
   if (!timeline.collectives.empty()) {
     report.assume("The ops of one round of a collective start together and finish together.");
@@ -87,15 +88,8 @@ void reportRedundantWaits(Ordering& ordering, Findings& findings) {
   }
 }
 
-}  // namespace
-
-DesignReport checkTimeline(const Timeline& timeline) {
-  const Precedence precedence(timeline);
-  Ordering ordering(precedence);
-  return checkTimeline(ordering);
-}
-
-DesignReport checkTimeline(Ordering& ordering) {
+DesignReport checkUnder(const Precedence& precedence, ClockWidth width) {
+  Ordering ordering(precedence, width);
   const Timeline& timeline = ordering.timeline();
   DesignReport report{.name = std::string(timeline.name)};
   Findings findings(report);
@@ -123,6 +117,47 @@ DesignReport checkTimeline(Ordering& ordering) {
     report.markUndecided(Property::WellFormed, spent.what());
   }
   findings.finish();
+  return report;
+}
+
+/// Adds the faults that `ahead` has only because outside code may run ahead, as possible ones. Its
+/// notes replace those of `report`, whose advice may be to rely on the outside.
+void addDoubts(DesignReport& report, DesignReport ahead) {
+  const auto isNote = [](const Finding& finding) {
+    return finding.rule->severity == Severity::Note;
+  };
+  const DesignReport before{.properties = report.properties};
+  std::erase_if(report.findings, isNote);
+  for (Finding& finding : ahead.findings) {
+    const std::optional<Property> property = finding.rule->property;
+    if (property && before.is(*property, Outcome::Holds)) {
+      finding.certainty = Certainty::Possible;
+      finding.assumptions.emplace_back(
+          "Outside code may raise an external semaphore without waiting for the design's signals "
+          "on it. If it does wait, describe it as a host queue.");
+    } else if (!isNote(finding)) {
+      continue;
+    }
+    report.add(std::move(finding));
+  }
+  for (Undecided& open : ahead.undecided) {
+    if (!report.is(open.property, Outcome::Holds)) continue;
+    report.markUndecided(open.property, std::move(open.reason), open.span);
+  }
+}
+
+}  // namespace
+
+DesignReport checkTimeline(const Timeline& timeline) {
+  const Precedence precedence(timeline);
+  return checkTimeline(precedence, ClockWidth::fitting(precedence));
+}
+
+DesignReport checkTimeline(const Precedence& precedence, ClockWidth width) {
+  DesignReport report = checkUnder(precedence, width);
+  if (const auto weaker = precedence.withOutsideRunningAhead()) {
+    addDoubts(report, checkUnder(*weaker, width));
+  }
   return report;
 }
 

@@ -29,18 +29,33 @@ namespace {
 using causal::Frontier;
 using causal::FrontierEntry;
 
+/// For each op, the highest rank among it and the ops submitted to its queue before it.
+IdVector<OpId, std::uint32_t> highestRanksSoFar(const Precedence& precedence) {
+  IdVector<OpId, std::uint32_t> ranks(precedence.timeline().ops.size());
+  for (const QueueId queue : precedence.timeline().queues.ids()) {
+    std::uint32_t highest = 0;
+    for (const OpId op : precedence.opsOn(queue)) {
+      ranks[op] = highest = std::max(highest, precedence.rank(precedence.eventOf(op)));
+    }
+  }
+  return ranks;
+}
+
 /// Judges claims on one basis of axes, in the order of their events.
 class ClaimJudge {
  public:
-  ClaimJudge(Ordering& ordering, Axes::Basis basis, const UsesBeforeFree& uses, Findings& findings)
+  ClaimJudge(Ordering& ordering, Axes::Basis basis, const UsesBeforeFree& uses,
+             const std::set<const Claim*>& circular, Findings& findings)
       : ordering_(ordering),
         precedence_(ordering.precedence()),
         timeline_(ordering.timeline()),
         axes_(timeline_, basis),
         sweep_(ordering, basis),
         uses_(uses),
+        circular_(circular),
         findings_(findings),
-        hasOutside_(std::ranges::any_of(timeline_.semaphores, &Semaphore::external)) {}
+        hasOutside_(std::ranges::any_of(timeline_.semaphores, &Semaphore::external)),
+        ranksSoFar_(highestRanksSoFar(precedence_)) {}
 
   void judge(const ResolvedClaim& resolved) {
     resolved_ = &resolved;
@@ -57,7 +72,11 @@ class ClaimJudge {
       return;
     }
     const bool safe = claim.kind == Claim::Kind::Death ? coversUses() : coversWaits();
-    if (safe && !excess.empty()) {
+    if (!safe || excess.empty()) return;
+    if (circular_.contains(&claim)) {
+      wrong(fmt::format("waits for {}, which the prerequisites of other ops hold back for this one",
+                        axes_.describe(excess)));
+    } else {
       report(kTimelineImpreciseFrontier,
              fmt::format("waits for {}, which the op does not follow", axes_.describe(excess)));
     }
@@ -189,14 +208,21 @@ class ClaimJudge {
     });
   }
 
+  /// `ops` are neighbours on one queue. It stops where all that are left rank below the event.
+  bool reachesAny(Event event, std::span<const OpId> ops) {
+    for (auto op = ops.rbegin(); op != ops.rend() && ranksSoFar_[*op] >= precedence_.rank(event);
+         ++op) {
+      ordering_.budget().spend(1);
+      if (ordering_.reaches(event, precedence_.eventOf(*op))) return true;
+    }
+    return false;
+  }
+
   bool entryImplies(FrontierEntry entry, Event event) {
     if (const auto queue = axes_.queueAt(entry.axis)) {
       const std::span<const OpId> ops = precedence_.opsOn(*queue).first(entry.epoch);
       const bool inOrder = timeline_.queues[*queue].order == QueueOrder::InOrder;
-      return std::any_of(ops.rbegin(), inOrder ? ops.rbegin() + 1 : ops.rend(), [&](OpId op) {
-        ordering_.budget().spend(1);
-        return ordering_.reaches(event, precedence_.eventOf(op));
-      });
+      return reachesAny(event, inOrder ? ops.last(1) : ops);
     }
     if (const auto collective = axes_.collectiveAt(entry.axis)) {
       return ordering_.reaches(event, precedence_.roundsOf(*collective)[entry.epoch - 1]);
@@ -211,8 +237,10 @@ class ClaimJudge {
   Axes axes_;
   FrontierSweep sweep_;
   const UsesBeforeFree& uses_;
+  const std::set<const Claim*>& circular_;
   Findings& findings_;
   bool hasOutside_;
+  IdVector<OpId, std::uint32_t> ranksSoFar_;
   const ResolvedClaim* resolved_ = nullptr;
   const Frontier* computed_ = nullptr;
 };
@@ -225,9 +253,14 @@ void reportWrongClaims(Ordering& ordering, std::vector<ResolvedClaim> claims,
   std::ranges::stable_sort(claims, {}, [&](const ResolvedClaim& resolved) {
     return precedence.rank(precedence.eventOf(resolved.claim->op));
   });
+  std::vector<const ResolvedClaim*> prerequisites;
+  for (const ResolvedClaim& resolved : claims) {
+    if (resolved.claim->kind == Claim::Kind::Prerequisite) prerequisites.push_back(&resolved);
+  }
+  const std::set<const Claim*> circular = circularPrerequisites(precedence, prerequisites);
   for (const Axes::Basis basis : {Axes::Basis::Queues, Axes::Basis::Semaphores}) {
     if (std::ranges::count(claims, basis, &ResolvedClaim::basis) == 0) continue;
-    ClaimJudge judge(ordering, basis, uses, findings);
+    ClaimJudge judge(ordering, basis, uses, circular, findings);
     for (const ResolvedClaim& claim : claims) {
       if (claim.basis == basis) judge.judge(claim);
     }

@@ -146,6 +146,11 @@ void FrontierSweep::addOwnWork(Event event, Frontier& frontier) const {
         const Timepoint& point = timeline.signals[signal];
         raiseEntry(frontier, {Axes::of(point.semaphore), point.value});
       }
+      for (const WaitId wait : op.waits) {
+        const Timepoint& point = timeline.waits[wait];
+        if (precedence_->needsOutside(wait))
+          raiseEntry(frontier, {Axes::of(point.semaphore), point.value});
+      }
       continue;
     }
     const std::uint32_t position = precedence_->positionOf(id);

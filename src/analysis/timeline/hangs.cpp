@@ -143,6 +143,11 @@ std::optional<Note> overtakingSignal(const Precedence& precedence, std::span<con
   for (const Link& link : cycle) {
     if (link.kind != Link::Kind::Wait) continue;
     const Timepoint& wait = timeline.waits[link.wait];
+    if (const Semaphore& semaphore = timeline.semaphores[wait.semaphore]; semaphore.external) {
+      return Note{semaphore.span,
+                  fmt::format("outside code can release `{}`, but then the signal of `{}` fails",
+                              timeline.ops[link.to].name, timeline.ops[link.from].name)};
+    }
     const SignalId highest = precedence.signalsOf(wait.semaphore).back();
     if (timeline.signals[highest].value < wait.value) continue;
     if (!precedence.runs(precedence.eventOf(highest))) continue;

@@ -139,7 +139,8 @@ std::map<Event, causal::Frontier> frontiersOf(Ordering& ordering, std::span<cons
 
 const Rule& ruleOf(Kind kind) {
   switch (kind) {
-    case Kind::Race: return kTimelineRace;
+    case Kind::Race:
+    case Kind::RaceInRound: return kTimelineRace;
     case Kind::UseAfterFree: return kTimelineUseAfterFree;
     case Kind::UseBeforeAllocation: return kTimelineUseBeforeAllocation;
     case Kind::DoubleFree: return kTimelineDoubleFree;
@@ -152,6 +153,11 @@ const Rule& ruleOf(Kind kind) {
 /// True if a wait can cure it.
 bool isUnordered(const Hazard& hazard) {
   return !hazard.reversed && hazard.kind != Kind::DoubleFree;
+}
+
+Certainty certaintyOf(const Hazard& hazard) {
+  if (hazard.kind == Kind::RaceInRound) return Certainty::Possible;
+  return isUnordered(hazard) ? Certainty::SomeOrder : Certainty::Always;
 }
 
 /// The access that the finding points at.
@@ -181,6 +187,10 @@ class HazardWriter {
                      " If it is meant to read the old contents, order the two the other way.";
     } else if (isUnordered(hazard)) {
       finding.help = proposer_.propose(before, after);
+    } else if (hazard.kind == Kind::RaceInRound) {
+      finding.assumptions = {"The collective does not order its members' accesses by itself."};
+      finding.help =
+          "Give each member bytes of its own, or declare shared bytes on one member only.";
     } else if (hazard.kind == Kind::NeverFreed) {
       finding.help = fmt::format("Free `{}` first, or allocate other memory.",
                                  timeline_.buffers[hazard.owner].name);
@@ -217,6 +227,8 @@ class HazardWriter {
     const std::string_view when = hazard.reversed ? "" : "possibly ";
     switch (hazard.kind) {
       case Kind::Race: return fmt::format("{} while {}{}", after, before, memory);
+      case Kind::RaceInRound:
+        return fmt::format("{} while {}{}, in one round of a collective", after, before, memory);
       case Kind::UseAfterFree:
         return fmt::format("{}, {}after `{}` frees it", before, when,
                            timeline_.opOf(hazard.after).name);
@@ -309,8 +321,7 @@ void reportHazards(Ordering& ordering, std::span<const Hazard> hazards, const Si
   for (const Hazard& hazard : hazards) {
     findings.add(
         ruleOf(hazard.kind), ordering.timeline().accesses[culpritOf(hazard)].span,
-        [&] { return writer.describe(hazard); },
-        isUnordered(hazard) ? Certainty::SomeOrder : Certainty::Always);
+        [&] { return writer.describe(hazard); }, certaintyOf(hazard));
   }
 }
 

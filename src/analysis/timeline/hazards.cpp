@@ -31,7 +31,7 @@ void HazardLog::add(Hazard::Kind kind, AccessId before, AccessId after, std::uin
   if (const auto latest = latest_.find(key); latest != latest_.end()) {
     if (std::exchange(latest->second.ops, ops) == ops) return;
     Hazard& known = hazards_[latest->second.index];
-    if (cures(known, hazard)) {
+    if (kind == Hazard::Kind::RaceInRound || cures(known, hazard)) {
       known.count += count;
       return;
     }
@@ -98,12 +98,14 @@ MemoryFaults findMemoryFaults(Ordering& ordering) {
     for (const Event event : ordering.precedence().order()) {
       if (log.isFull()) throw BudgetSpent("there are too many faults to look for more");
       collectAccesses(ordering.precedence(), event, accesses);
+      if (accesses.empty()) continue;
       const causal::Viewpoint view = ordering.viewpointOf(event);
       for (const AccessId access : accesses) {
         if (const auto life = lifetimes.follow(access, view)) {
           races.record(access, *life, ordering.stampOf(event), view);
         }
       }
+      races.finishEvent();
     }
     lifetimes.finish();
   } catch (const BudgetSpent& spent) {

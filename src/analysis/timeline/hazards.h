@@ -15,6 +15,8 @@ namespace causalcheck::timeline {
 struct Hazard {
   enum class Kind : std::uint8_t {
     Race,
+    /// Two members of one round of a collective, which run at once.
+    RaceInRound,
     /// A use, and the free.
     UseAfterFree,
     /// The allocation, and a use or a free.

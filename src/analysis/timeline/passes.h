@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "analysis/timeline/findings.h"
@@ -50,6 +51,9 @@ std::string_view nounOfClaim(const Claim& claim);
 std::vector<std::string> subjectsOfClaim(const Timeline& timeline, const Claim& claim);
 /// Reports the claims that are not well formed, and returns the others.
 std::vector<ResolvedClaim> resolveClaims(const Timeline& timeline, Findings& findings);
+/// Those of the prerequisites that would hold their ops back for each other.
+std::set<const Claim*> circularPrerequisites(const Precedence& precedence,
+                                             std::span<const ResolvedClaim* const> claims);
 /// Every event must run. Throws `BudgetSpent`.
 void reportWrongClaims(Ordering& ordering, std::vector<ResolvedClaim> claims,
                        const UsesBeforeFree& uses, Findings& findings);

@@ -13,6 +13,22 @@ Precedence::Precedence(const Timeline& timeline) : timeline_(&timeline) {
   rankEvents();
 }
 
+std::optional<Precedence> Precedence::withOutsideRunningAhead() const {
+  const auto isExternal = [&](const Timepoint& point) {
+    return timeline_->semaphores[point.semaphore].external;
+  };
+  if (std::ranges::none_of(timeline_->signals, isExternal)) return std::nullopt;
+  if (timeline_->claims.empty() && std::ranges::none_of(timeline_->waits, isExternal)) {
+    return std::nullopt;
+  }
+  Precedence weaker = *this;
+  weaker.outsideRunsAhead_ = true;
+  weaker.links_.clear();
+  weaker.unsatisfiable_.clear();
+  weaker.addLinks();
+  return weaker;
+}
+
 void Precedence::numberEvents() {
   const auto& ops = timeline_->ops;
   eventOf_.resize(ops.size());
@@ -55,7 +71,7 @@ void Precedence::sortSignals() {
 
 std::optional<SignalId> Precedence::signalBehind(SemaphoreId id, std::uint64_t value) const {
   const Semaphore& semaphore = timeline_->semaphores[id];
-  if (value <= semaphore.initial) return std::nullopt;
+  if (value <= semaphore.initial || (semaphore.external && outsideRunsAhead_)) return std::nullopt;
   const std::span<const SignalId> signals = signalsOf(id);
   const auto valueOf = [&](SignalId signal) { return timeline_->signals[signal].value; };
   // Most semaphores count in ones, which saves the search.

@@ -90,9 +90,26 @@ void RaceFinder::record(AccessId id, std::uint32_t life, causal::Stamp stamp,
     if (race.site >> 32U == life) earlier.emplace_back(race.site);
   }
   if (!earlier.empty()) logRaces(std::move(earlier), id);
+  if (timeline_.opOf(id).collective) recordInRound(number, recorded, id);
   if (--spaces_[space].accessesLeft > 0) return;
   history_.forget(number);
+  round_.forget(number);
   freeNumbers_.push_back(number);
+}
+
+void RaceFinder::recordInRound(std::uint32_t number, causal::Access recorded, AccessId id) {
+  recorded.stamp = {timeline_.opOf(id).queue.index(), 1};
+  recorded.site = id.index();
+  numbersInRound_.push_back(number);
+  for (const causal::Access& race :
+       round_.record(number, recorded, {.self = recorded.stamp.agent})) {
+    log_.add(Hazard::Kind::RaceInRound, AccessId(race.site), id);
+  }
+}
+
+void RaceFinder::finishEvent() {
+  for (const std::uint32_t number : numbersInRound_) round_.forget(number);
+  numbersInRound_.clear();
 }
 
 // Writes to the same bytes from one queue have their own finding if they race each other, so

@@ -20,6 +20,8 @@ class RaceFinder {
 
   /// `life` tells one allocation of a buffer from the next.
   void record(AccessId id, std::uint32_t life, causal::Stamp stamp, const causal::Viewpoint& view);
+  /// Call it after the last access of each event.
+  void finishEvent();
 
  private:
   /// A space has a number in the history only from its first access to its last, so that a buffer
@@ -34,6 +36,7 @@ class RaceFinder {
   causal::ByteRange bytesOf(const Access& access) const;
   void surveySpaces();
   std::uint32_t open(std::size_t space);
+  void recordInRound(std::uint32_t number, causal::Access recorded, AccessId id);
   void logRaces(std::vector<AccessId> earlier, AccessId later);
 
   Ordering& ordering_;
@@ -46,6 +49,9 @@ class RaceFinder {
   std::vector<std::uint32_t> freeNumbers_;
   std::uint32_t numberCount_ = 0;
   causal::AccessHistory history_;
+  /// The accesses of the current round of a collective, with each member as an agent.
+  causal::AccessHistory round_{causal::AccessHistory::AfterRace::Forget};
+  std::vector<std::uint32_t> numbersInRound_;
 };
 
 }  // namespace causalcheck::timeline

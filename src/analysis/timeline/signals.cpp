@@ -42,7 +42,6 @@ Finding describeFailingSignal(const Precedence& precedence, SignalFault fault,
   const std::string_view name = timeline.ops[signal.op].name;
   const bool sometimes = fault == SignalFault::Unordered;
   Finding finding{
-
       .subjects = namesOf(name, semaphore.name),
       .message = fmt::format("`{}` signals `{}` to {}, {}", name, semaphore.name, signal.value,
                              describeSignalFault(timeline, fault, failing)),
@@ -112,6 +111,11 @@ class SignalChecker {
   }
 
   void checkOrder(SignalId lower, SignalId higher) {
+    // These are judged on the assumption that the outside waits its turn.
+    if (precedence_.outsideRunsAhead() &&
+        timeline_.semaphores[timeline_.signals[lower].semaphore].external) {
+      return;
+    }
     const Event first = precedence_.eventOf(lower);
     const Event second = precedence_.eventOf(higher);
     if (!precedence_.runs(first) || !precedence_.runs(second)) {

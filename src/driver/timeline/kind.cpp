@@ -42,15 +42,18 @@ OpId opNamed(const Timeline& design, std::string_view name) {
 ViewResult runFrontiers(Input& input, const Arguments& arguments, ViewFormat format) {
   const Timeline design = takeTimeline(input);
   const timeline::Precedence precedence(design);
-  timeline::Ordering ordering(precedence);
+  const auto weaker = precedence.withOutsideRunningAhead();
+  timeline::Ordering ordering(weaker ? *weaker : precedence);
   const Axes::Basis basis =
       arguments.text(kAxesOption) == "semaphores" ? Axes::Basis::Semaphores : Axes::Basis::Queues;
   const std::span<const std::string> why = arguments.values(kWhyOption);
   try {
+    std::optional<timeline::Ordering> inTurn;
+    if (weaker) inTurn.emplace(precedence);
     return {why.empty() ? showFrontiers(ordering, basis, format)
                         : showWhy(ordering, basis, opNamed(design, why[0]), opNamed(design, why[1]),
                                   format),
-            timeline::checkFrontiers(ordering, basis)};
+            timeline::checkFrontiers(inTurn ? *inTurn : ordering, basis)};
   } catch (const timeline::BudgetSpent& spent) {
     throw InputError(kInputLimit, {}, spent.what(),
                      "Use the other `--axes`, or ask about two ops with `--why`.");

@@ -42,7 +42,8 @@ std::vector<std::size_t> usedBuffers(const Op& op) {
 
 class Explorer {
  public:
-  explicit Explorer(const QueueProgram& program) : program_(program), ops_(program.ops) {}
+  Explorer(const QueueProgram& program, Outside outside)
+      : program_(program), ops_(program.ops), outside_(outside) {}
 
   Behaviour run() {
     result_.finishedBy.assign(ops_.size(), ~0U);
@@ -80,7 +81,8 @@ class Explorer {
     return next;
   }
 
-  /// The outside counts up as far as any wait, but stays below the signals that are still to come.
+  /// The outside counts up as far as any wait, and if it takes turns stays below the signals to
+  /// come.
   std::vector<Moment> raisedFromOutside(const Moment& now) const {
     std::vector<Moment> next;
     for (std::size_t semaphore = 0; semaphore < now.values.size(); ++semaphore) {
@@ -90,7 +92,8 @@ class Explorer {
         const auto wait = op.waits.find(semaphore);
         const auto signal = op.signals.find(semaphore);
         wanted |= wait != op.waits.end() && wait->second > now.values[semaphore];
-        allowed &= signal == op.signals.end() || signal->second != now.values[semaphore] + 1;
+        allowed &= outside_ == Outside::RunsAhead || signal == op.signals.end() ||
+                   signal->second != now.values[semaphore] + 1;
       }
       if (wanted && allowed) ++next.emplace_back(now).values[semaphore];
     }
@@ -171,12 +174,28 @@ class Explorer {
     }
   }
 
+  bool shareBytes(std::uint32_t members) const {
+    const auto bytes = [&](const Range& x, const Range& y) { return program_.overlap(x, y); };
+    for (std::size_t a = 0; a < ops_.size(); ++a) {
+      for (std::size_t b = 0; b < ops_.size(); ++b) {
+        if (a == b || (members >> a & members >> b & 1U) == 0) continue;
+        if (anyPair(ops_[a].writes, ops_[b].writes, bytes) ||
+            anyPair(ops_[a].writes, ops_[b].reads, bytes))
+          return true;
+      }
+    }
+    return false;
+  }
+
   Moment finish(Moment now, Work work) {
     touchMemory(now, work.effects);
+    result_.membersShareBytes |= shareBytes(work.ops);
     // The members of a collective signal in any order, so also the higher value first.
     std::ranges::sort(work.signals, std::greater{});
     for (const auto& [semaphore, value] : work.signals) {
-      result_.signalFails |= value <= now.values[semaphore];
+      const bool excused =
+          outside_ == Outside::RunsAhead && program_.semaphores[semaphore].external;
+      result_.signalFails |= !excused && value <= now.values[semaphore];
       now.values[semaphore] = std::max(now.values[semaphore], value);
     }
     now.finished |= work.ops;
@@ -188,11 +207,14 @@ class Explorer {
 
   const QueueProgram& program_;
   const std::vector<Op>& ops_;
+  Outside outside_;
   Behaviour result_;
 };
 
 }  // namespace
 
-Behaviour tryEveryInterleaving(const QueueProgram& program) { return Explorer(program).run(); }
+Behaviour tryEveryInterleaving(const QueueProgram& program, Outside outside) {
+  return Explorer(program, outside).run();
+}
 
 }  // namespace causalcheck::test

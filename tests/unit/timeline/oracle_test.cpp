@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bitset>
 #include <map>
@@ -27,11 +29,31 @@ bool reports(const DesignReport& report, const Rule& rule) {
 
 bool runsToItsEnd(const Behaviour& truth) { return !truth.hangs && !truth.signalFails; }
 
-void compareVerdicts(const DesignReport& report, const Behaviour& truth) {
-  const bool unsafe = truth.races || truth.misusesLifetime;
-  REQUIRE(report.verdict() == (runsToItsEnd(truth) && !unsafe ? Verdict::Clean : Verdict::Faulty));
+bool isUnsafe(const Behaviour& truth) { return truth.races || truth.misusesLifetime; }
+
+Verdict verdictOf(const Behaviour& truth, const Behaviour& ahead) {
+  if (!runsToItsEnd(truth) || isUnsafe(truth)) return Verdict::Faulty;
+  const bool doubtful = !runsToItsEnd(ahead) || isUnsafe(ahead) || truth.membersShareBytes;
+  return doubtful ? Verdict::Undecided : Verdict::Clean;
+}
+
+bool reportsCertainRace(const DesignReport& report) {
+  return std::ranges::any_of(report.findings, [](const Finding& finding) {
+    return finding.rule == &kTimelineRace && finding.certainty != Certainty::Possible;
+  });
+}
+
+void compareVerdicts(const DesignReport& report, const QueueProgram& program) {
+  const Behaviour truth = test::tryEveryInterleaving(program);
+  const bool hasOutside =
+      std::ranges::any_of(program.semaphores, &QueueProgram::Semaphore::external);
+  const Behaviour ahead =
+      hasOutside ? test::tryEveryInterleaving(program, test::Outside::RunsAhead) : truth;
+  const bool unsafe = isUnsafe(truth);
+  REQUIRE(report.verdict() == verdictOf(truth, ahead));
   if (truth.hangs) REQUIRE_FALSE(report.is(Property::DeadlockFree, Outcome::Holds));
-  if (unsafe) REQUIRE_FALSE(report.is(Property::RaceFree, Outcome::Holds));
+  if (unsafe || (!truth.hangs && isUnsafe(ahead)))
+    REQUIRE_FALSE(report.is(Property::RaceFree, Outcome::Holds));
   if (truth.signalFails) {
     REQUIRE_FALSE(report.is(Property::WellFormed, Outcome::Holds));
     return;
@@ -41,9 +63,9 @@ void compareVerdicts(const DesignReport& report, const Behaviour& truth) {
     if (report.is(Property::RaceFree, Outcome::Violated)) REQUIRE(unsafe);
     return;
   }
-  REQUIRE(report.is(Property::WellFormed, Outcome::Holds));
+  REQUIRE(report.is(Property::WellFormed, ahead.signalFails ? Outcome::Undecided : Outcome::Holds));
   REQUIRE(report.is(Property::RaceFree, Outcome::Violated) == unsafe);
-  if (!truth.misusesLifetime) REQUIRE(reports(report, kTimelineRace) == truth.races);
+  if (!truth.misusesLifetime) REQUIRE(reportsCertainRace(report) == truth.races);
 }
 
 TEST_CASE("verdicts equal those of trying every interleaving") {
@@ -54,13 +76,13 @@ TEST_CASE("verdicts equal those of trying every interleaving") {
     CAPTURE(seed, text);
     const LoadedTimeline loaded(text);
     const Precedence precedence(loaded.design);
-    Ordering ordering(precedence, kWidths.at(seed % kWidths.size()));
-    const DesignReport report = checkTimeline(ordering);
-    compareVerdicts(report, test::tryEveryInterleaving(program));
+    const DesignReport report = checkTimeline(precedence, kWidths.at(seed % kWidths.size()));
+    compareVerdicts(report, program);
     ++seen[nameOf(report.verdict())];
     for (const Finding& finding : report.findings) ++seen[finding.rule->id];
   }
   CHECK(seen["clean"] > 4000);
+  CHECK(seen["undecided"] > 50);
   for (const Rule* rule :
        {&kTimelineWaitNeverSatisfied, &kTimelineDeadlock, &kTimelineRace,
         &kTimelineCollectiveIncomplete, &kTimelineNonMonotonicSignal, &kTimelineUseAfterFree,
@@ -89,15 +111,18 @@ TEST_CASE("frontiers hold what has finished in every interleaving") {
     const QueueProgram program = test::smallQueueProgram(seed);
     const Behaviour truth = test::tryEveryInterleaving(program);
     if (!runsToItsEnd(truth)) continue;
+    const Behaviour ahead = test::tryEveryInterleaving(program, test::Outside::RunsAhead);
+    if (!runsToItsEnd(ahead)) continue;
     const LoadedTimeline loaded(program.json());
-    const Precedence precedence(loaded.design);
+    const Precedence inTurn(loaded.design);
+    const Precedence precedence = inTurn.withOutsideRunningAhead().value_or(inTurn);
     Ordering ordering(precedence, kWidths.at(seed % kWidths.size()));
     FrontierSweep sweep(ordering, Axes::Basis::Queues);
     for (const OpId op : loaded.design.ops.ids()) {
       CAPTURE(seed, op.index());
       causal::Frontier frontier = sweep.at(precedence.eventOf(op));
       std::erase_if(frontier, [&](auto entry) { return !sweep.axes().queueAt(entry.axis); });
-      REQUIRE(frontier == queueFrontierFrom(program, truth.finishedBy[op.index()]));
+      REQUIRE(frontier == queueFrontierFrom(program, ahead.finishedBy[op.index()]));
     }
   }
 }
@@ -279,10 +304,43 @@ TEST_CASE("in wide phases of slices, a race is reported exactly if a pair of ops
       }
     }
     CAPTURE(seed);
-    REQUIRE(reports(checkTimeline(ordering), kTimelineRace) == races);
+    REQUIRE(reports(checkTimeline(precedence, kWidths.at(seed % kWidths.size())), kTimelineRace) ==
+            races);
     racing += races ? 1 : 0;
   }
   CHECK((racing > 60 && racing < 240));
+}
+
+TEST_CASE("an allocation must follow the free of each buffer that overlapped there") {
+  constexpr std::size_t kViews = 300;
+  QueueProgram program{.outOfOrder = {true}};
+  program.semaphores.resize(kViews);
+  QueueProgram::Op reuse{.allocates = {kViews}};
+  for (std::size_t view = 0; view < kViews; ++view) {
+    program.buffers.push_back({kViews, view});
+    program.ops.push_back({.signals = {{view, 1}}, .frees = {view}});
+    if (view <= kViews / 2) reuse.waits[view] = 1;
+  }
+  program.buffers.push_back({1, kViews / 2});
+  program.ops.push_back(reuse);
+  // The views that start after that byte need no wait.
+  CHECK(checkTimeline(LoadedTimeline(program.json()).design).verdict() == Verdict::Clean);
+  program.ops.back().waits.erase(GENERATE(0U, 77U, 150U));
+  CHECK(reports(checkTimeline(LoadedTimeline(program.json()).design), kTimelineUnsafeReuse));
+}
+
+TEST_CASE("a long out-of-order queue with a prerequisite on every op is decided") {
+  std::string ops = R"({"id": "0", "queue": "q", "signals": {"s": 1}})";
+  for (int op = 1; op < 30000; ++op) {
+    ops += fmt::format(
+        R"(, {{"id": "{0}", "queue": "q", "waits": {{"s": {0}}}, "signals": {{"s": {1}}},
+               "requires": {{"q": {0}}}}})",
+        op, op + 1);
+  }
+  const LoadedTimeline loaded(R"({"kind": "timeline", "version": 1, "semaphores": [{"id": "s"}],
+      "queues": [{"id": "q", "order": "out-of-order"}], "ops": [)" +
+                              ops + "]}");
+  CHECK(checkTimeline(loaded.design).verdict() == Verdict::Clean);
 }
 
 TEST_CASE("each large workload is clean, and faulty without one of its waits") {

@@ -9,7 +9,7 @@ namespace causalcheck::timeline {
 
 /// Decides, over every execution, whether the timeline can hang, race or misuse a frontier.
 DesignReport checkTimeline(const Timeline& timeline);
-DesignReport checkTimeline(Ordering& ordering);
+DesignReport checkTimeline(const Precedence& precedence, ClockWidth width);
 
 /// The findings that put frontiers in doubt: hangs, signals that can fail, and too many entries.
 /// Throws `BudgetSpent`.

@@ -18,7 +18,7 @@ class Axes {
     /// The queues and then the collectives. Epoch N means that the first N ops or rounds have all
     /// finished, so on an out-of-order queue it stops before the first op that may still run.
     Queues,
-    /// The highest value that is known to be signalled.
+    /// The highest value that is known to be reached.
     Semaphores,
   };
 

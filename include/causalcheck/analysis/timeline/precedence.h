@@ -40,6 +40,11 @@ class Precedence {
  public:
   explicit Precedence(const Timeline& timeline);
 
+  /// What is left of the order if outside code may raise an external semaphore past a signal that
+  /// the design has yet to give. It keeps `order()`. Nothing if no wait or claim could tell.
+  std::optional<Precedence> withOutsideRunningAhead() const;
+  bool outsideRunsAhead() const { return outsideRunsAhead_; }
+
   const Timeline& timeline() const { return *timeline_; }
   std::uint32_t eventCount() const { return eventCount_; }
   Event eventOf(OpId op) const { return eventOf_[op]; }
@@ -63,7 +68,8 @@ class Precedence {
     return signals_[semaphore.index()];
   }
   /// The signal that is known to have fired once the semaphore has reached `value`: the lowest that
-  /// reaches it, or on an external semaphore the highest that does not pass it.
+  /// reaches it, or on an external semaphore the highest that does not pass it, unless the
+  /// outside runs ahead.
   std::optional<SignalId> signalBehind(SemaphoreId id, std::uint64_t value) const;
   /// True if only code outside the design can be relied on to release the wait.
   bool needsOutside(WaitId id) const;
@@ -89,6 +95,7 @@ class Precedence {
   void rankEvents();
 
   const Timeline* timeline_;
+  bool outsideRunsAhead_ = false;
   std::uint32_t eventCount_ = 0;
   IdVector<OpId, Event> eventOf_;
   IdVector<OpId, std::uint32_t> positions_;
