@@ -217,7 +217,7 @@ class Parser {
     if (nodes_.size() + end - begin > kSpareNodes + 2 * file_.text().size()) {
       failLimit(name, "the aliases of this file expand to far more than its size");
     }
-    for (std::size_t index = begin; index < end; ++index) nodes_.push_back(Node(nodes_[index]));
+    for (std::size_t index = begin; index < end; ++index) nodes_.push_back(nodes_[index]);
     endToken();
   }
 
@@ -325,7 +325,7 @@ class Parser {
       failLimit({scanner_.position(), 1},
                 fmt::format("ops, blocks and brackets nest more than {} deep", Tree::kMaxDepth));
     }
-    nodes_.emplace_back(kind, std::string_view(begin != nullptr ? begin : scanner_.position(), 0));
+    nodes_.emplace_back(kind, scanner_.since(begin != nullptr ? begin : scanner_.position()));
     return nodes_.size() - 1;
   }
 

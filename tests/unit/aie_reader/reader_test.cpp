@@ -338,6 +338,19 @@ TEST_CASE("each release's spelling gives the same design") {
     }) : (index) -> index })"));
 }
 
+TEST_CASE("chains that share their descriptors count them once, as JSON too") {
+  std::string blocks =
+      "aie.dma_start(MM2S, 0, ^d0, ^next) ^next: aie.dma_start(MM2S, 1, ^d0, ^d16)";
+  for (int index = 0; index < 16; ++index) {
+    blocks += " ^d" + std::to_string(index) +
+              ": aie.dma_bd(%data : memref<4x8xi32>) aie.next_bd ^d" + std::to_string(index + 1);
+  }
+  const std::string json =
+      writeJson(onNpu(kStorage + "aie.mem(%a) {" + blocks + " ^d16: aie.end }").designs);
+  CHECK(
+      test::checkText("shared.json", json).designs.at(0).is(Property::WellFormed, Outcome::Holds));
+}
+
 TEST_CASE("a whole array in generic form is read and well-formed") {
   const std::string text = oracle::genericArray(2, 4);
   const Reading reading(text);

@@ -6,7 +6,7 @@
 
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/input/mlir/aie_reader.h"
-#include "oracles/aie_reader/lock_trace.h"
+#include "oracles/aie_reader/trace.h"
 
 namespace causalcheck::aie {
 

@@ -79,6 +79,8 @@ struct Descriptor {
   std::optional<PacketHeader> packet;
   /// The hardware slot, if the design names one.
   std::optional<int> id;
+  /// An earlier chain runs this very descriptor too, so it takes no slot of its own.
+  bool shared = false;
 };
 
 /// A list of descriptors for one channel: a static chain, or a task of a runtime sequence.

@@ -285,6 +285,7 @@ void fields(Io& io, Descriptor& descriptor) {
   io.optional("padded", descriptor.padded, false);
   io.optional("packet", descriptor.packet);
   io.optional("slot", descriptor.id);
+  io.optional("shared", descriptor.shared, false);
 }
 
 /// All but its channel.

@@ -130,7 +130,7 @@ class PoolConnector {
     const std::size_t first = use.segment.value_or(0);
     const std::size_t count = use.segment ? 1 : pool.segments.size();
     // A lone descriptor that loops repeats by itself.
-    const bool needsCopies = drains && !(chain.loopsTo && pool.objects.size() * count == 1);
+    const bool needsCopies = drains && (!chain.loopsTo || pool.objects.size() * count > 1);
     for (std::size_t object = 0; object < pool.objects.size(); ++object) {
       for (std::size_t index = first;
            index < first + count && chain.descriptors.size() < kLongestChain; ++index) {

@@ -58,9 +58,9 @@ std::optional<std::string> faultOf(const Design& design, const Fifo& fifo) {
       !anyEnd([&](const Fifo::End& end) { return isShim(kindAt(end)); })) {
     return "has external buffers, but no end on a shim tile";
   }
-  if (const auto fault = endFault(design, fifo, fifo.producer)) return fault;
+  if (auto fault = endFault(design, fifo, fifo.producer)) return fault;
   for (const Fifo::End& end : fifo.consumers) {
-    if (const auto fault = endFault(design, fifo, end)) return fault;
+    if (auto fault = endFault(design, fifo, end)) return fault;
   }
   return std::nullopt;
 }

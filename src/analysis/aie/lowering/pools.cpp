@@ -136,7 +136,8 @@ class PoolPlanner {
         request.repeats = fifo.repeatCount.value_or(1);
         request.startsFull = fifo.initialObjects > 0;
         // Constant data that is sent again and again needs no locks.
-        request.hasLocks = !(request.startsFull && fifo.iterationCount > 1 && !linked_[owner.fifo]);
+        request.hasLocks =
+            !request.startsFull || fifo.iterationCount.value_or(1) <= 1 || linked_[owner.fifo];
       }
       plan_.uses[key] = {addPool(std::move(request))};
     }

@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <set>
 
 #include "analysis/aie/structure/checks.h"
 
@@ -195,7 +193,7 @@ class ChainChecker {
     }
     if (descriptor.padded && kind != TileKind::Mem)
       return "pads its data, which only a mem tile can do";
-    if (const auto fault = alignmentFault(descriptor, isStatic)) return fault;
+    if (auto fault = alignmentFault(descriptor, isStatic)) return fault;
     return patternFault(descriptor, isStatic);
   }
 
@@ -238,15 +236,14 @@ class ChainChecker {
   /// A mem tile keeps half of its descriptors for the even channels and half for the odd ones.
   void countDescriptors() {
     std::map<std::pair<TileId, int>, int> counts;
-    std::set<Span> written;
+
     for (const Chain& chain : design_.chains) {
       const TileId tile = chain.channel.tile;
       const bool isSplit = design_.tiles[tile].kind == TileKind::Mem;
       const int available = resourcesOf(design_, tile).descriptors / (isSplit ? 2 : 1);
       const int half = isSplit ? chain.channel.number % 2 : 0;
       for (const Descriptor& descriptor : chain.descriptors) {
-        // Chains that share a block share its descriptor.
-        if (!chain.fifo && !written.insert(descriptor.span).second) continue;
+        if (descriptor.shared) continue;
         if (counts[{tile, half}]++ != available || available == 0) continue;
         const std::string_view whose = half == 0 ? "the even channels of " : "the odd channels of ";
         findings_.add(kAieInvalidDescriptor, descriptor.span, describe(design_, tile),

@@ -73,7 +73,7 @@ void ProgramReader::readStaticChains(const Operation& dma, OpKind kind) {
 }
 
 /// In the order of the links between the `dma_start` ops, and then any that no link reaches.
-void ProgramReader::readStarts(const ChainRegion& region) {
+void ProgramReader::readStarts(ChainRegion region) {
   std::vector<bool> started(region.blocks.size());
   for (std::size_t first = 0; first < region.blocks.size(); ++first) {
     for (std::size_t index = first; !started[index];) {
@@ -115,7 +115,8 @@ void ProgramReader::readDmaList(const Operation& op) {
   Chain chain = startChain(op);
   for (const Node* region : op.regions()) {
     const SsaScope::Level level(context_.scope);
-    followChain(op, readChainRegion(*region, false), 0, chain);
+    ChainRegion blocks = readChainRegion(*region, false);
+    followChain(op, blocks, 0, chain);
   }
   const bool loops = op.attribute("loop") == nullptr || op.flag("loop");
   if (loops && !chain.descriptors.empty()) chain.loopsTo = 0;
@@ -125,7 +126,8 @@ void ProgramReader::readDmaList(const Operation& op) {
 
 void ProgramReader::readTaskChain(const Operation& op, const Node& region, Chain& task) {
   const SsaScope::Level level(context_.scope);
-  followChain(op, readChainRegion(region, true), 0, task);
+  ChainRegion blocks = readChainRegion(region, true);
+  followChain(op, blocks, 0, task);
   builder_.setSpan(file_.spanOf(op));
 }
 
@@ -187,7 +189,7 @@ void ProgramReader::readChainOp(const Operation& op, ChainBlock& block, bool isT
   }
 }
 
-void ProgramReader::followChain(const Operation& op, const ChainRegion& region, std::size_t first,
+void ProgramReader::followChain(const Operation& op, ChainRegion& region, std::size_t first,
                                 Chain& chain) {
   std::unordered_map<std::size_t, std::uint32_t> positions;
   for (std::size_t index = first;
@@ -198,8 +200,9 @@ void ProgramReader::followChain(const Operation& op, const ChainRegion& region, 
       return;
     }
     file_.charge(op);
-    const ChainBlock& block = region.blocks[index];
+    ChainBlock& block = region.blocks[index];
     chain.descriptors.push_back(*block.descriptor);
+    block.descriptor->shared = true;
     if (!block.exit || file_.kindOf(*block.exit) == OpKind::DmaStart) return;
     index = region.target(file_, *block.exit, 0);
   }

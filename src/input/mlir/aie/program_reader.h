@@ -113,8 +113,8 @@ class ProgramReader {
   struct ChainRegion;
   ChainRegion readChainRegion(const Node& region, bool isTask);
   void readChainOp(const Operation& op, ChainBlock& block, bool isTask);
-  void followChain(const Operation& op, const ChainRegion& region, std::size_t first, Chain& chain);
-  void readStarts(const ChainRegion& region);
+  void followChain(const Operation& op, ChainRegion& region, std::size_t first, Chain& chain);
+  void readStarts(ChainRegion region);
   Chain startChain(const Operation& op);
   void readDmaList(const Operation& op);
   void readTaskChain(const Operation& op, const Node& region, Chain& task);

@@ -1,4 +1,4 @@
-#include "oracles/aie_reader/lock_trace.h"
+#include "oracles/aie_reader/trace.h"
 
 #include <fmt/core.h>
 
