@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <tuple>
 
 namespace causalcheck::causal {
@@ -74,7 +75,18 @@ struct LaneHistory::Entry {
 struct LaneHistory::Line {
   std::vector<Entry> writes;
   std::vector<Entry> reads;
+  /// For each byte, the last accesses that a write of another site stood in for.
+  std::vector<Entry> covered;
   std::size_t readsAfterCompaction = 0;
+
+  /// Takes from the first `count` covered entries the bytes that the others have.
+  void dropOlderCovered(std::size_t count) {
+    LineBytes newer = 0;
+    for (const Entry& entry : std::span(covered).subspan(count)) newer |= entry.bytes;
+    if (newer == 0) return;
+    for (Entry& entry : std::span(covered).first(count)) entry.bytes &= ~newer;
+    std::erase_if(covered, [](const Entry& entry) { return entry.bytes == 0; });
+  }
 
   /// Of the reads that the same lanes made of the same bytes, keeps the newest.
   void compactReads() {
@@ -94,19 +106,29 @@ class LaneHistory::Comparison {
       : later_(later), view_(view), races_(races), work_(work) {}
 
   /// Reports races, and takes from the entries the bytes on which the new access stands in.
-  void visit(std::vector<Entry>& entries, const Piece& piece) {
+  void visit(std::vector<Entry>& entries, const Piece& piece, std::vector<Entry>& covered) {
     work_ += entries.size();
     bool emptied = false;
     for (Entry& entry : entries) {
       const LineBytes shared = entry.bytes & piece.bytes;
       if (shared == 0) continue;
-      const LaneMask unknown = view_.common.unknownLanes(entry.footprint->access.stamp);
-      const LineBytes open =
-          unknown == 0 ? 0 : unorderedBytes(*entry.footprint, unknown, piece.line, shared);
-      if (standsInFor(*entry.footprint)) entry.bytes &= ~shared | open;
+      const LineBytes ordered = shared & ~compare(*entry.footprint, piece.line, shared);
+      if (ordered == 0 || !standsInFor(*entry.footprint)) continue;
+      if (!entry.footprint->access.isSameStoreAs(later_.access)) {
+        covered.push_back({ordered, entry.footprint});
+      }
+      entry.bytes &= ~ordered;
       emptied |= entry.bytes == 0;
     }
     if (emptied) std::erase_if(entries, [](const Entry& entry) { return entry.bytes == 0; });
+  }
+
+  void visitCovered(std::span<const Entry> entries, const Piece& piece) {
+    work_ += entries.size();
+    for (const Entry& entry : entries) {
+      const LineBytes shared = entry.bytes & piece.bytes;
+      if (shared != 0) compare(*entry.footprint, piece.line, shared);
+    }
   }
 
   /// Reports the pairs of lanes that race on `shared`, and returns the bytes of unordered pairs.
@@ -145,6 +167,12 @@ class LaneHistory::Comparison {
   }
 
  private:
+  /// Reports the races on `shared`, and returns the bytes on which the accesses are unordered.
+  LineBytes compare(const Footprint& earlier, std::uint32_t line, LineBytes shared) {
+    const LaneMask unknown = view_.common.unknownLanes(earlier.access.stamp);
+    return unknown == 0 ? 0 : unorderedBytes(earlier, unknown, line, shared);
+  }
+
   bool standsInFor(const Footprint& earlier) const {
     const LaneAccess& now = later_.access;
     const LaneAccess& then = earlier.access;
@@ -253,9 +281,14 @@ void LaneHistory::record(const LaneAccess& access, const LaneAddresses& addresse
   const auto footprint =
       std::make_shared<const Footprint>(Footprint{addresses, access, overlap, aligned});
   Comparison comparison(*footprint, view, races, work_);
+  const auto isWithOwnSite = [&](const LaneRace& race) {
+    return race.earlier.isSameStoreAs(access);
+  };
   for (const Piece& piece : pieces_) {
     Line& line = ownLine(piece.line);
-    comparison.visit(line.writes, piece);
+    const std::size_t racesBefore = races.size();
+    const std::size_t coveredBefore = line.covered.size();
+    comparison.visit(line.writes, piece, line.covered);
     if (access.kind == AccessKind::Read) {
       line.reads.push_back({piece.bytes, footprint});
       // Waiting until the list has doubled keeps the cost per read low.
@@ -264,7 +297,11 @@ void LaneHistory::record(const LaneAccess& access, const LaneAddresses& addresse
       }
       continue;
     }
-    comparison.visit(line.reads, piece);
+    if (std::ranges::any_of(std::span(races).subspan(racesBefore), isWithOwnSite)) {
+      comparison.visitCovered(std::span(line.covered).first(coveredBefore), piece);
+    }
+    comparison.visit(line.reads, piece, line.covered);
+    line.dropOlderCovered(coveredBefore);
     line.readsAfterCompaction = 0;
     if (overlap && !comparison.areAllPeers(*footprint)) {
       comparison.compareLanes(*footprint, access.stamp.lanes, piece.line, piece.bytes, kAllLanes);
@@ -315,6 +352,7 @@ void LaneHistory::describe(StateDigest& digest) {
     digest.add(index);
     describeAll(lines_[index]->writes);
     describeAll(lines_[index]->reads);
+    describeAll(lines_[index]->covered);
   }
 }
 

@@ -31,6 +31,9 @@ struct LaneAccess {
   bool guessed = false;
 
   bool isAsynchronous() const { return issuer != stamp.agent; }
+  bool isSameStoreAs(const LaneAccess& write) const {
+    return site == write.site && kind == write.kind;
+  }
 };
 
 /// What the lanes of an access know, besides their own steps.
@@ -55,6 +58,8 @@ struct LaneRace {
 /// Memory is cut into lines of 128 bytes. A line lists its accesses, each with a mask of the bytes
 /// on which no later one stands in for it. Single lanes are looked at only where the masks overlap
 /// and the earlier access is not known as a whole. Copies share the lines that neither has changed.
+///
+/// A race between two stores of one site may be harmless, so it never hides any other race.
 class LaneHistory {
  public:
   /// Adds the access and appends its races, including those among its own lanes.

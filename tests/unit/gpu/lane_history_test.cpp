@@ -117,4 +117,45 @@ TEST_CASE("a lane history reports an access exactly if it races with some earlie
   CHECK(std::min(outcomes[0], outcomes[1]) > 1000);
 }
 
+TEST_CASE("a race between stores of one site hides no other race") {
+  std::mt19937 random(3);
+  int behindOwnSite = 0;
+  for (int round = 0; round < 6000; ++round) {
+    LaneHistory history;
+    std::vector<Recorded> all;
+    std::array<LaneClock, kWarps> views;
+    std::array<Epoch, kWarps> epochs{1, 1, 1};
+    for (bool expected = false; !expected && all.size() < 30;) {
+      const auto warp = static_cast<Agent>(random() % kWarps);
+      if (random() % 4 != 0) {
+        LaneClock& receiver = views[random() % kWarps];
+        receiver.join(views[warp]);
+        receiver.learn({warp, epochs[warp]++});
+        continue;
+      }
+      const auto site = static_cast<std::uint32_t>(random() % 4);
+      Recorded made{{.stamp = {warp, epochs[warp], 1},
+                     .issuer = warp,
+                     .site = site % 3,
+                     .bytes = random() % 3 == 0 ? 8U : 4U,
+                     .kind = site == 1 ? AccessKind::Read : AccessKind::Write}};
+      made.addresses[0] = random() % 2 * 4;
+      std::vector<LaneRace> races;
+      history.record(made.access, made.addresses, {views[warp], LaneClock()}, races);
+      const auto isOwnSite = [&](const LaneRace& race) {
+        return race.earlier.site == made.access.site;
+      };
+      expected = std::ranges::any_of(all, [&](const Recorded& earlier) {
+        return earlier.access.site != made.access.site &&
+               racesByDefinition(earlier, made, views[warp]);
+      });
+      CAPTURE(round, all.size());
+      REQUIRE(std::ranges::all_of(races, isOwnSite) != expected);
+      behindOwnSite += expected && std::ranges::any_of(races, isOwnSite) ? 1 : 0;
+      all.push_back(made);
+    }
+  }
+  CHECK(behindOwnSite > 100);
+}
+
 }  // namespace causalcheck::causal

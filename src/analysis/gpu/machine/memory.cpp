@@ -46,8 +46,8 @@ Fault pairFault(const Rule& rule, const causal::LaneRace& race, const causal::La
 const Rule& ruleForRace(const causal::LaneRace& race, const causal::LaneAccess& later,
                         LaneMask differingValues) {
   const causal::LaneAccess& earlier = race.earlier;
-  const bool isOneStore = earlier.site == later.site && earlier.kind == later.kind;
-  if (isOneStore && (race.laterLanes & differingValues) == 0) return kGpuSharedStore;
+  if (earlier.isSameStoreAs(later) && (race.laterLanes & differingValues) == 0)
+    return kGpuSharedStore;
   if (earlier.isAsynchronous()) return kGpuUnfinishedCopy;
   if (earlier.strength == Strength::Volatile && later.strength == Strength::Volatile) {
     return kGpuVolatileRace;
