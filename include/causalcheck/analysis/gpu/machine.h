@@ -148,6 +148,7 @@ class Machine {
   // mbarriers.cpp and mbarrier_checks.cpp
   state::Mbarrier* useMbarrier(Lanes who, SiteId site, Location at);
   state::Mbarrier* contribute(Lanes who, SiteId site, Location at, bool isArrival);
+  void addBytes(state::Mbarrier& mbarrier, Lanes who, SiteId site, std::int64_t bytes);
   void addTransfer(state::Mbarrier& mbarrier, Lanes who, SiteId site, std::int64_t bytes,
                    bool delayed);
   void completePhaseIfDue(Location at, state::Mbarrier& mbarrier);

@@ -59,9 +59,11 @@ void Machine::invalidateMbarrier(Lanes who, SiteId site, std::uint32_t address) 
           return wait.what == Wait::For::Phase && wait.key == address;
         });
       });
-  if ((!isIdle || hasWaiters) && !mbarrier->faulted) {
+  const bool isInUse = !isIdle || hasWaiters;
+  if ((isInUse || !std::has_single_bit(who.mask)) && !mbarrier->faulted) {
     reportMisuse(who, site,
-                 fmt::format("can invalidate {} while it is in use", describeAddress(address)));
+                 fmt::format("can invalidate {} {}", describeAddress(address),
+                             isInUse ? "while it is in use" : "more than once"));
     mbarrier->faulted = true;
   }
   mbarrier->live = false;
@@ -123,7 +125,7 @@ std::uint32_t Machine::arrive(Lanes who, SiteId site, Location at, const Arrival
     reportMbarrierFault(at, faultOf(kGpuMbarrierOverArrived, {site, who, cause}));
   }
   mbarrier->pending -= std::min(count, mbarrier->pending);
-  mbarrier->bytes += static_cast<std::int64_t>(arrival.expectedBytes * laneCount(who.mask));
+  addBytes(*mbarrier, who, site, static_cast<std::int64_t>(arrival.expectedBytes));
   if (arrival.drops) mbarrier->expected -= std::min(count, mbarrier->expected);
   if (arrival.mustNotComplete && mbarrier->pending == 0 && mbarrier->bytes == 0) {
     reportMisuse(who, site, "completes a phase, which it promises not to do");
@@ -154,6 +156,13 @@ void Machine::arriveAfterCopies(Lanes who, SiteId site, std::uint32_t address, b
   addTransfer(*mbarrier, who, site, -1, true);
 }
 
+void Machine::addBytes(state::Mbarrier& mbarrier, Lanes who, SiteId site, std::int64_t bytes) {
+  mbarrier.bytes += bytes * laneCount(who.mask);
+  if (mbarrier.faulted || std::abs(mbarrier.bytes) <= std::int64_t{kMaxMbarrierCount}) return;
+  mbarrier.faulted = true;
+  reportMisuse(who, site, "takes the byte count of its mbarrier beyond 2^20 - 1");
+}
+
 void Machine::addTransfer(state::Mbarrier& mbarrier, Lanes who, SiteId site, std::int64_t bytes,
                           bool delayed) {
   for (const Ordering::View& view : ordering_.views(who.warp)) {
@@ -161,7 +170,7 @@ void Machine::addTransfer(state::Mbarrier& mbarrier, Lanes who, SiteId site, std
     if (alike.mask == 0 || bytes == 0) continue;
     mbarrier.transfers.push_back({{ordering_.now(alike), site}, bytes, delayed, view.knowledge});
   }
-  mbarrier.bytes += bytes * laneCount(who.mask);
+  addBytes(mbarrier, who, site, bytes);
   mbarrier.phases[0].hasDelayedSteps |= delayed;
   ordering_.publish(who, mbarrier.phases[0].knowledge, Orders::Execution);
 }
