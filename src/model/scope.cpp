@@ -29,26 +29,22 @@ bool Condition::holdsAt(std::int64_t baseValue) const {
 }
 
 // Conditions nest no deeper than the JSON reader allows.
-LaneMask Condition::filter(Lanes lanes, const Place& place, std::uint32_t firstCandidate) const {
+LaneMask Condition::filter(Lanes lanes, const Place& place, const Elector& elect) const {
   if (lanes.mask == 0) return 0;
   switch (kind) {
     case Kind::Range:
     case Kind::Modulo:
       if (variable.base == Variable::Base::Thread) return lanes.mask & threads.lanesOf(lanes.warp);
       return holdsAt(place.baseOf(variable)) ? lanes.mask : 0;
-    case Kind::Elect: {
-      const LaneMask candidates = lanes.mask & ~firstLanes(firstCandidate);
-      return laneBit(lowestLane(candidates != 0 ? candidates : lanes.mask));
-    }
+    case Kind::Elect: return laneBit(elect(lanes.mask));
     case Kind::All:
-      for (const Condition& member : members)
-        lanes.mask = member.filter(lanes, place, firstCandidate);
+      for (const Condition& member : members) lanes.mask = member.filter(lanes, place, elect);
       return lanes.mask;
     case Kind::Any:
     case Kind::Not: break;
   }
   LaneMask satisfied = 0;
-  for (const Condition& member : members) satisfied |= member.filter(lanes, place, firstCandidate);
+  for (const Condition& member : members) satisfied |= member.filter(lanes, place, elect);
   return kind == Kind::Any ? satisfied : lanes.mask & ~satisfied;
 }
 

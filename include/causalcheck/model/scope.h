@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -103,6 +104,9 @@ struct Place {
   }
 };
 
+/// Picks one of the lanes that take part in an election.
+using Elector = std::function<std::uint32_t(LaneMask)>;
+
 struct Condition {
   enum class Kind : std::uint8_t { Range, Modulo, Elect, All, Any, Not };
   Kind kind = Kind::All;
@@ -119,9 +123,8 @@ struct Condition {
 
   bool isComparison() const { return kind == Kind::Range || kind == Kind::Modulo; }
   bool holdsAt(std::int64_t baseValue) const;
-  /// Those of `lanes`, in a warp numbered within its CTA, that satisfy the condition. An election
-  /// goes to the first of them from lane `firstCandidate` on, wrapping round.
-  LaneMask filter(Lanes lanes, const Place& place, std::uint32_t firstCandidate) const;
+  /// Those of `lanes`, in a warp numbered within its CTA, that satisfy the condition.
+  LaneMask filter(Lanes lanes, const Place& place, const Elector& elect) const;
   void collectComparisons(std::vector<const Condition*>& into) const;
 };
 

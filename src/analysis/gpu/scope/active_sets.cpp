@@ -136,11 +136,14 @@ class Cutter {
   Span span_;
 };
 
-/// Finds the sets for one way of electing lanes.
+/// Finds the sets if each election goes to its first lane from `firstCandidate` on, wrapping round.
 class SetWalk {
  public:
   SetWalk(const Design& design, std::uint32_t firstCandidate)
-      : design_(design), firstCandidate_(firstCandidate) {}
+      : design_(design), elect_([firstCandidate](LaneMask lanes) {
+          const LaneMask later = lanes & ~firstLanes(firstCandidate);
+          return lowestLane(later != 0 ? later : lanes);
+        }) {}
 
   ActiveSets run() {
     Part everyone{.threads =
@@ -214,13 +217,13 @@ class SetWalk {
     ThreadSet taken;
     for (auto warp = static_cast<std::uint32_t>(part.threads.warps().size()); warp-- > 0;) {
       const Lanes lanes{warp, part.threads.lanesOf(warp)};
-      taken.add({warp, condition.filter(lanes, {cta, counters}, firstCandidate_)});
+      taken.add({warp, condition.filter(lanes, {cta, counters}, elect_)});
     }
     return taken;
   }
 
   const Design& design_;
-  std::uint32_t firstCandidate_;
+  Elector elect_;
   std::vector<OpenBlock> open_;
   ActiveSets sets_;
   std::size_t extraPieces_ = 0;

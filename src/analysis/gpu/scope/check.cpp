@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "analysis/gpu/scope/elections.h"
 #include "analysis/gpu/scope/runner.h"
@@ -81,14 +82,15 @@ Setup setupFor(const Design& design, std::int64_t ctas) {
   return setup;
 }
 
-std::string contextOf(const RunPlan& plan, bool ctasDiffer) {
+std::string contextOf(const RunPlan& plan, bool ctasDiffer, const Elections& elections) {
   std::vector<std::string> parts;
   if (ctasDiffer) {
     parts.push_back(fmt::format("in {} {}", plan.setup.ctas > 1 ? "cluster" : "CTA",
                                 plan.firstCta / plan.setup.ctas));
   }
-  if (plan.firstCandidate != 0)
-    parts.push_back(fmt::format("if elections favour lane {}", plan.firstCandidate));
+  if (std::string outcome = elections.describe(); !outcome.empty()) {
+    parts.push_back(std::move(outcome));
+  }
   return listed(parts);
 }
 
@@ -98,14 +100,20 @@ std::optional<std::string> runAll(const Design& design, const Setup& setup,
   const Rhythms rhythms = findRhythms(design);
   const Representatives ctas = findRepresentatives(design.launch, rhythms.ctas, setup.ctas);
   std::uint64_t budget = options.budget;
-  for (const std::uint32_t candidate : EachLane{candidates}) {
-    for (const std::int64_t firstCta : ctas.firstCtas) {
-      const RunPlan plan{design, rhythms, setup, options, firstCta, candidate};
-      log.setContext(contextOf(plan, ctas.firstCtas.size() > 1));
-      if (!runKernel(plan, log, budget)) {
-        return fmt::format("the budget of {} steps ran out; raise --gpu-steps", options.budget);
-      }
+  // Every kind of CTA gets its first run before any gets a second, in case the budget runs out.
+  std::deque<std::pair<std::int64_t, Elections>> queue;
+  for (const std::int64_t firstCta : ctas.firstCtas)
+    queue.emplace_back(firstCta, Elections(candidates));
+  for (; !queue.empty(); queue.pop_front()) {
+    Elections& elections = queue.front().second;
+    const RunPlan plan{design, rhythms, setup, options, queue.front().first, [&](LaneMask lanes) {
+                         return elections.winnerOf(lanes);
+                       }};
+    log.setContext(contextOf(plan, ctas.firstCtas.size() > 1, elections));
+    if (!runKernel(plan, log, budget)) {
+      return fmt::format("the budget of {} steps ran out; raise --gpu-steps", options.budget);
     }
+    if (elections.advance()) queue.emplace_back(plan.firstCta, std::move(elections));
   }
   if (ctas.areComplete) return std::nullopt;
   return fmt::format("the CTAs behave in too many ways; {} were checked", ctas.firstCtas.size());
@@ -168,7 +176,8 @@ DesignReport check(const Design& design, const CheckOptions& options) {
     report.assume(fmt::format("The {} CTAs form one cluster.", launch.ctas));
   }
   if (design.elects()) {
-    report.assume("Elections take the first active lane from one lane on, which may be any lane.");
+    report.assume(
+        "An election may pick any of its lanes, but always the same one of the same lanes.");
   }
 
   const Setup setup = setupFor(design, isClustered ? launch.cluster : 1);

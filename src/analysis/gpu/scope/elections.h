@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "causalcheck/analysis/gpu/scope/active_sets.h"
 
 // Which lane an election picks is not specified, so every choice counts. But neighbouring lanes
@@ -7,9 +10,33 @@
 // singles out at most two lanes. Three lanes of such a run therefore stand for all of it.
 namespace causalcheck::gpu::scope {
 
-/// The first candidates (see `Condition::filter`) that give all the different active sets.
+/// The lanes that give all the different active sets.
 LaneMask candidatesForSets(const Design& design);
-/// The first candidates that decide the verdict. Behind a hang, others may show further races.
+/// The lanes that decide the verdict. Behind a hang, others may show further races.
 LaneMask candidatesForRuns(const Design& design, const ActiveSets& sets);
+
+/// Counts through the outcomes of a kernel's elections. The PTX ISA promises only that one mask
+/// always elects the same lane, so each mask that a run meets is a digit of its own.
+class Elections {
+ public:
+  explicit Elections(LaneMask candidates) : candidates_(candidates) {}
+
+  std::uint32_t winnerOf(LaneMask lanes);
+  /// Call after a run. False if it had the last outcome.
+  bool advance();
+  /// For messages. Empty if every mask elects its first lane.
+  std::string describe() const;
+
+ private:
+  struct Election {
+    LaneMask lanes;
+    /// The winner is the lowest of these.
+    LaneMask untried;
+  };
+
+  LaneMask candidates_;
+  /// In the order in which the run met them, so each depends only on those before it.
+  std::vector<Election> held_;
+};
 
 }  // namespace causalcheck::gpu::scope

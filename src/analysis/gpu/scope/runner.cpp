@@ -15,6 +15,7 @@ namespace {
 
 /// Keeps an election from being matched with a warp sync of the same mask.
 constexpr std::uint64_t kElectOperation = 1;
+constexpr std::uint64_t kWorkPerRun = 200;
 
 /// Which of the 4 warps from `first` on have a thread in the set.
 std::uint32_t warpPattern(const ThreadSet& threads, std::uint32_t first, std::uint32_t end) {
@@ -36,7 +37,7 @@ class Runner {
         machine_(plan.setup, log),
         strands_(plan.setup.warpCount()),
         attendance_(statements_.size()),
-        steps_(statements_.size() / 8) {
+        steps_(kWorkPerRun + statements_.size() / 8) {
     for (std::uint32_t warp = 0; warp < strands_.size(); ++warp) {
       const Position start{.reaching = setup_.lanesOf(warp)};
       if (!plan.options.oneThreadAtATime) {
@@ -150,7 +151,7 @@ class Runner {
 
   LaneMask satisfying(const Condition& condition, Lanes lanes, const Position& at) const {
     return condition.filter({lanes.warp % setup_.warpsPerCta(), lanes.mask},
-                            placeOf(lanes.warp, at), plan_.firstCandidate);
+                            placeOf(lanes.warp, at), plan_.elect);
   }
 
   void execute(Lanes who, Position& at) {

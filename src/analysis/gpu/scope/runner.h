@@ -13,8 +13,7 @@ struct RunPlan {
   const Setup& setup;
   const CheckOptions& options;
   std::int64_t firstCta = 0;
-  /// See `Condition::filter`.
-  std::uint32_t firstCandidate = 0;
+  Elector elect;
 };
 
 /// Takes its work from `budget`, and returns false if that ran out first.
