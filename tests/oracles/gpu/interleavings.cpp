@@ -22,6 +22,9 @@ struct Action {
   std::uint32_t number = 0;
   /// The same for all threads that run the step in this trip.
   std::uint32_t run = 0;
+  std::uint32_t warp = 0;
+  /// Set for a store whose runs all write one value.
+  const SmallStep* sharedStore = nullptr;
   Events event = 0;
   /// For a wait on copies: the copies that it completes.
   Events completes = 0;
@@ -98,10 +101,14 @@ class Explorer {
  private:
   bool unroll() {
     for (std::uint32_t gate = 0; gate < kernel_.mbarrierCounts.size(); ++gate) {
-      append({Op::MbarrierInit, 1, 1, gate}, 0);
+      append({Op::MbarrierInit, laneBit(kernel_.isCluster ? gate : 0), 1, gate}, 0);
     }
-    if (kernel_.syncsAfterInit)
-      append({Op::Sync, firstLanes(kernel_.warps), SmallStep::kWholeWarp}, 0);
+    for (const Op op : kernel_.isCluster ? std::vector{Op::ClusterArrive, Op::ClusterWait}
+                                         : std::vector{Op::Sync}) {
+      if (!kernel_.syncsAfterInit) break;
+      append({op, firstLanes(kernel_.warps), SmallStep::kWholeWarp, 0, op == Op::Sync ? 0U : 1U},
+             0);
+    }
     for (std::uint32_t trip = 0; trip < kernel_.trips; ++trip) {
       for (const SmallStep& step : kernel_.steps) {
         if (step.skippedTrip != trip) append(step, trip);
@@ -115,7 +122,10 @@ class Explorer {
     const std::uint32_t run = actionCount_;
     for (const std::uint32_t warp : EachLane{step.warps}) {
       for (const std::uint32_t lane : EachLane{step.lanes}) {
-        Action action{step, actionCount_++, run};
+        Action action{step, actionCount_++, run, warp, step.sameValue ? &step : nullptr};
+        if (kernel_.isCluster) {
+          action.step.word += SmallKernel::kWords * (step.op == Op::BulkCopy ? step.target : warp);
+        }
         action.step.word += step.wordPerLane * lane;
         action.step.parity = (step.parity + step.parityPerTrip * trip) % 2;
         if (isAccess(step.op) || step.op == Op::MbarrierInit) {
@@ -175,7 +185,9 @@ class Explorer {
   void access(State& state, std::uint32_t thread, const Action& action) {
     const Op op = action.step.op;
     for (const Action& other : events_) {
-      const bool commute = op == other.step.op && (op == Op::Read || op == Op::Atomic);
+      const bool commute =
+          (op == other.step.op && (op == Op::Read || op == Op::Atomic)) ||
+          (action.sharedStore != nullptr && action.sharedStore == other.sharedStore);
       races_ |= isAccess(other.step.op) && other.step.word == action.step.word && !commute &&
                 (state.started & ~state.knows[thread] & other.event) != 0;
       // A bulk copy hands on none of its issuer's knowledge, but what it overwrites is over by
@@ -254,6 +266,7 @@ class Explorer {
           other->step.amount != step.amount) {
         return;
       }
+      badSync_ |= (step.aligned || other->step.aligned) && other->run != action.run;
       barrier.knows |= state.knows[lane];
       ++state.next[lane];
     }
@@ -288,6 +301,7 @@ class Explorer {
       return true;
     }
     badSync_ |= (state.knows[thread] & events_[step.target].event) == 0;
+    checkOwnerLives(state, action);
     if (step.op == Op::BulkCopy) {
       state.inFlight |= action.event;
       return true;
@@ -309,7 +323,17 @@ class Explorer {
     return true;
   }
 
+  void checkOwnerLives(const State& state, const Action& action) {
+    if (!kernel_.isCluster || action.warp == action.step.target) return;
+    bool lives = false;
+    for (std::uint32_t lane = 0; lane < kThreadsPerWarp; ++lane) {
+      lives |= actionOf(state, action.step.target * kThreadsPerWarp + lane) != nullptr;
+    }
+    badSync_ |= !lives;
+  }
+
   void land(State state, const Action& copy) {
+    checkOwnerLives(state, copy);
     Mbarrier& mbarrier = state.mbarriers[copy.step.target];
     fallsInto(copy, mbarrier.phase);
     state.inFlight &= ~copy.event;

@@ -16,19 +16,20 @@ std::string anyOf(std::string_view binding, std::uint32_t bits) {
   return fmt::format(R"({{"any": [{}]}})", members);
 }
 
-std::string operandsOf(const SmallStep& step) {
+std::string operandsOf(const SmallStep& step, bool isCluster) {
   const std::string access = fmt::format(
       R"("buffer": "words", "bytes": 4, "offset": {{"constant": {}, "warp_thread": {}}})",
       step.word * 4, step.wordPerLane * 4);
   const std::string barrier =
-      fmt::format(R"("barrier": {}, "aligned": false{})", step.target,
+      fmt::format(R"("barrier": {}, "aligned": {}{})", step.target, step.aligned,
                   step.amount == 0 ? "" : fmt::format(R"(, "count": {})", step.amount));
-  const std::string gate = fmt::format(R"("mbarrier": "gates", "index": {})", step.target);
+  std::string gate = fmt::format(R"("mbarrier": "gates", "index": {})", step.target);
+  if (isCluster && step.op != Op::MbarrierWait) gate += fmt::format(R"(, "cta": {})", step.target);
   const std::string bytes =
       step.amount == 0 ? "" : fmt::format(R"(, "bytes": {})", step.amount * 4);
   switch (step.op) {
     case Op::Read: return R"("read", )" + access;
-    case Op::Write: return R"("write", )" + access;
+    case Op::Write: return fmt::format(R"("write", "same_value": {}, {})", step.sameValue, access);
     case Op::Atomic: return R"("atomic", )" + access;
     case Op::Copy: return R"("copy", )" + access;
     case Op::CopyCommit: return R"("copy_commit")";
@@ -36,7 +37,10 @@ std::string operandsOf(const SmallStep& step) {
     case Op::BulkCopy: return R"("bulk_copy", )" + access + ", " + gate;
     case Op::Collective:
       return fmt::format(R"("collective", "group": "{}", "orders_memory": {})",
-                         step.target == 0 ? "warp" : "cta", step.amount != 0);
+                         step.target == 0 ? "warp"
+                         : isCluster      ? "cluster"
+                                          : "cta",
+                         step.amount != 0);
     case Op::ClusterArrive:
       return fmt::format(R"("cluster_arrive", "orders_memory": {})", step.amount != 0);
     case Op::ClusterWait: return R"("cluster_wait")";
@@ -57,10 +61,11 @@ std::string operandsOf(const SmallStep& step) {
 
 class Generator {
  public:
-  explicit Generator(std::mt19937& random) : random_(random) {}
+  Generator(std::mt19937& random, bool isCluster)
+      : random_(random), kernel_{.isCluster = isCluster} {}
 
   SmallKernel generate() {
-    kernel_.warps = 2 + below(2);
+    kernel_.warps = kernel_.isCluster ? 2 : 2 + below(2);
     kernel_.trips = below(3) == 0 ? 2 : 1;
     kernel_.syncsAfterInit = below(25) != 0;
     for (std::uint32_t gate = 0; gate < SmallKernel::kMbarriers; ++gate) {
@@ -68,9 +73,16 @@ class Generator {
     }
     for (std::uint32_t count = 2 + below(kernel_.trips == 1 ? 6 : 4); count > 0; --count)
       addPattern();
+    if (kernel_.isCluster && below(3) != 0) addSyncOfAll();
     for (SmallStep& step : kernel_.steps)
       step.parityPerTrip = phases_[step.target % SmallKernel::kMbarriers] % 2;
     if (below(3) == 0) mutate();
+    for (SmallStep& step : kernel_.steps) {
+      if (kernel_.isCluster && step.op == Op::MbarrierWait) step.warps = laneBit(step.target);
+      step.aligned = below(2) == 0;
+      step.sameValue = step.op == Op::Write && below(3) == 0;
+      if (step.sameValue && below(2) == 0) step.warps |= oneWarp();
+    }
     return kernel_;
   }
 
@@ -103,9 +115,9 @@ class Generator {
         add({Op::ClusterArrive, allWarps, kWholeWarp, 0, below(3)});
         if (below(2) == 0) add(access(Op::Write));
         return add({Op::ClusterWait, allWarps, kWholeWarp});
-      case 0: return add({Op::Sync, allWarps, kWholeWarp, below(4) == 0 ? 1U : 0U});
+      case 0: return addSyncOfAll();
       case 1:
-      case 2: return addBarrierHandOff();
+      case 2: return kernel_.isCluster ? addMbarrierHandOff() : addBarrierHandOff();
       case 3:
       case 4:
       case 5: return addMbarrierHandOff();
@@ -123,6 +135,13 @@ class Generator {
         for (int count = 0; count < 2; ++count)
           add(access(std::array{Op::Read, Op::Read, Op::Write, Op::Atomic}[below(4)]));
     }
+  }
+
+  void addSyncOfAll() {
+    const std::uint32_t allWarps = firstLanes(kernel_.warps);
+    if (!kernel_.isCluster) return add({Op::Sync, allWarps, kWholeWarp, below(4) == 0 ? 1U : 0U});
+    add({Op::ClusterArrive, allWarps, kWholeWarp, 0, 1});
+    add({Op::ClusterWait, allWarps, kWholeWarp});
   }
 
   void addBarrierHandOff() {
@@ -158,13 +177,20 @@ class Generator {
     std::vector<SmallStep>& steps = kernel_.steps;
     const std::size_t at = below(steps.size());
     SmallStep& step = steps[at];
-    switch (below(7)) {
+    switch (below(8)) {
       case 0: steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(at)); break;
       case 1: std::swap(step, steps[below(steps.size())]); break;
       case 2: step.warps = someWarps(); break;
       case 3: step.lanes = someLanes(); break;
       case 4: step.parity ^= 1U; break;
       case 5: add(SmallStep(step)); break;
+      case 6: {
+        SmallStep rest = step;
+        step.lanes &= someLanes();
+        rest.lanes &= ~step.lanes;
+        steps.insert(steps.begin() + static_cast<std::ptrdiff_t>(at), rest);
+        break;
+      }
       default: step.skippedTrip = below(2);
     }
   }
@@ -188,18 +214,22 @@ std::string SmallKernel::json() const {
     body += fmt::format(
         R"({}{{"if": {{"all": [{}, {}, {{"not": {{"variable": "k", "range": [{}, {}]}}}}]}},
    "then": [{{"op": {}}}]}})",
-        body.empty() ? "" : ",\n", anyOf("cta_warp", step.warps), anyOf("warp_thread", step.lanes),
-        step.skippedTrip, step.skippedTrip + 1, operandsOf(step));
+        body.empty() ? "" : ",\n", anyOf(isCluster ? "cluster_cta" : "cta_warp", step.warps),
+        anyOf("warp_thread", step.lanes), step.skippedTrip, step.skippedTrip + 1,
+        operandsOf(step, isCluster));
   }
-  return fmt::format(R"({{"kind": "scope", "version": 1, "launch": {{"threads": {}}},
+  const std::string_view sync = isCluster ? R"(cluster_arrive"}, {"op": "cluster_wait)" : "sync";
+  const std::uint32_t ctas = isCluster ? warps : 1;
+  return fmt::format(R"({{"kind": "scope", "version": 1, "launch": {{"threads": {}, "ctas": {}}},
 "shared": [{{"id": "words", "bytes": {}}}], "mbarriers": [{{"id": "gates", "length": {}}}],
 "body": [{{"if": {{"binding": "cta_thread", "range": [0, 1]}}, "then": [{}]}}, {{"op": "{}"}},
 {{"loop": {}, "counter": "k", "body": [
 {}]}}]}})",
-                     warps * kLanesPerWarp, kWords * 4, kMbarriers, inits,
-                     syncsAfterInit ? "sync" : "nop", trips, body);
+                     warps / ctas * kLanesPerWarp, ctas, kWords * 4, kMbarriers, inits,
+                     syncsAfterInit ? sync : "nop", trips, body);
 }
 
-SmallKernel randomKernel(std::mt19937& random) { return Generator(random).generate(); }
+SmallKernel randomKernel(std::mt19937& random) { return Generator(random, false).generate(); }
+SmallKernel randomCluster(std::mt19937& random) { return Generator(random, true).generate(); }
 
 }  // namespace causalcheck::gpu::oracle

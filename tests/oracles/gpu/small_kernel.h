@@ -23,7 +23,7 @@ struct SmallStep {
   std::uint32_t warps = 0;
   /// Bits for lane 0, lane 1 and the rest.
   std::uint32_t lanes = 0;
-  /// The barrier or the mbarrier. For a collective, 0 is the warp and 1 the CTA.
+  /// The barrier or the mbarrier. For a collective, 0 is the warp and 1 all warps.
   std::uint32_t target = 0;
   /// Threads for a barrier (0 for the whole CTA), 4-byte words for an mbarrier, pending groups, or
   /// the lanes of a warp sync. A collective or a cluster arrival orders memory unless it is 0.
@@ -36,6 +36,8 @@ struct SmallStep {
   std::uint32_t parityPerTrip = 0;
   /// The step is left out of this trip.
   std::int64_t skippedTrip = -1;
+  bool aligned = false;
+  bool sameValue = false;
 };
 
 struct SmallKernel {
@@ -49,6 +51,8 @@ struct SmallKernel {
   /// Thread 0 initialises one mbarrier with each count before the loop.
   std::vector<std::uint32_t> mbarrierCounts;
   bool syncsAfterInit = true;
+  /// Each warp is a CTA of one cluster, with words of its own. Mbarrier N is then CTA N's.
+  bool isCluster = false;
   std::vector<SmallStep> steps;
 
   std::string json() const;
@@ -56,5 +60,7 @@ struct SmallKernel {
 
 /// A sequence of hand-offs and accesses, often with one step then changed, moved or dropped.
 SmallKernel randomKernel(std::mt19937& random);
+/// The same for two CTAs that hand off through each other's mbarriers and the cluster barrier.
+SmallKernel randomCluster(std::mt19937& random);
 
 }  // namespace causalcheck::gpu::oracle

@@ -42,13 +42,16 @@ std::string randomElectingKernel(std::mt19937& random) {
                     lane())};
     const std::string offset =
         random() % 3 == 0 ? R"({"warp_thread": 4})" : std::to_string(4 * lane());
-    const std::array<std::string, 5> ops{
+    const std::array<std::string, 7> ops{
         R"("read", "buffer": "words", "bytes": 4, "offset": )" + offset,
         R"("write", "buffer": "words", "bytes": 4, "same_value": true, "offset": )" + offset,
         R"("atomic", "buffer": "words", "bytes": 4, "offset": )" + offset,
         R"("mbarrier_arrive", "mbarrier": "gate")",
+        R"("copy", "buffer": "words", "bytes": 4, "offset": )" + offset +
+            R"(}, {"op": "copy_commit")",
+        R"("copy_wait")",
         R"("mbarrier_wait", "mbarrier": "gate", "parity": 0)"};
-    const auto op = random() % 4 == 0 ? 3 + random() % 2 : random() % 3;
+    const auto op = random() % 5 < 2 ? 3 + random() % 4 : random() % 3;
     const std::string& condition = conditions[random() % conditions.size()];
     const int warp = random() % 4 == 0 ? 1 : 0;
     body += fmt::format(
@@ -78,7 +81,7 @@ TEST_CASE("a few elected lanes stand for all 32") {
       REQUIRE(few.is(property, Outcome::Holds) == (outcome == Outcome::Holds));
     }
     dependOnLane += std::ranges::any_of(all.findings, [](const Finding& finding) {
-      return test::contains(finding.message, "elections favour");
+      return test::contains(finding.message, " elect");
     });
   }
   CHECK(dependOnLane > 50);
@@ -90,7 +93,7 @@ TEST_CASE("verdicts equal those of trying every interleaving") {
   std::map<std::optional<Behaviour>, int> tally;
   std::set<std::string_view> rules;
   for (int round = 0; round < count; ++round) {
-    const SmallKernel kernel = randomKernel(random);
+    const SmallKernel kernel = round % 5 == 0 ? randomCluster(random) : randomKernel(random);
     const std::optional<Behaviour> expected = tryEveryInterleaving(kernel, 50'000);
     ++tally[expected];
     if (!expected) continue;
@@ -122,7 +125,7 @@ TEST_CASE("skipping repeated trips changes no verdict, and proves endless loops"
   std::mt19937 random(7);
   std::map<Behaviour, int> tally;
   for (int round = 0; round < kernelCount(2500); ++round) {
-    SmallKernel kernel = randomKernel(random);
+    SmallKernel kernel = round % 5 == 0 ? randomCluster(random) : randomKernel(random);
     kernel.trips = 3;
     if (behaviourOf(scope::check(*LoadedDesign(kernel.json()))) != Behaviour::Clean) continue;
     // Leaving a step out of one late trip puts any fault behind the skipped ones.
