@@ -4,8 +4,6 @@ project(causalcheck VERSION 0.1.0 LANGUAGES CXX
 
 option(CAUSALCHECK_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(CAUSALCHECK_WERROR "Treat compiler warnings as errors" OFF)
-# Shared, the DOT reader loads Boost.Regex and ICU at every start of the program.
-option(Boost_USE_STATIC_LIBS "Link Boost.Graph statically" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +17,15 @@ include(GNUInstallDirs)
 include(scripts/cmake/Compile.cmake)
 include(scripts/cmake/Embed.cmake)
 
+find_package(Boost 1.74 CONFIG REQUIRED)
+if(NOT DEFINED Boost_USE_STATIC_LIBS)
+  # Debian's shared Boost.Graph loads ICU, which adds a third to the time that the program takes
+  # to start. Some distributions have no static one.
+  find_library(CAUSALCHECK_STATIC_GRAPH libboost_graph.a PATHS ${Boost_DIR}/../.. NO_DEFAULT_PATH)
+  if(CAUSALCHECK_STATIC_GRAPH)
+    set(Boost_USE_STATIC_LIBS ON)
+  endif()
+endif()
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS graph)
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 8 REQUIRED)
