@@ -46,7 +46,9 @@ TEST_CASE("every valid design of the corpus is read, well-formed, and the same a
     for (const std::filesystem::path& path : test::filesIn(corpus(folder), ".mlir")) {
       CAPTURE(path);
       const Reading reading(test::readFile(path));
-      CHECK(faultsOf(reading.designs) == Lines{});
+      const Lines faults = faultsOf(reading.designs);
+      CAPTURE(faults);
+      CHECK(faults.empty());
       for (const Design& design : reading.designs) CHECK(design.unmodelled.empty());
       checkRoundTrip(reading);
       ++files;
@@ -150,7 +152,8 @@ TEST_CASE("lowering gives the buffers and channels that the compiler gave") {
        {"matvec_288x288", "padded_2560x1280x16", "scalar_add", "singlecore_256",
         "twoinput_v1_2560x1280x16", "wholearray_640x1280x32"}) {
     const auto layoutAt = [&](const std::string& stage) {
-      return layoutOf(Reading(test::readFile(corpus("runs/mm24_" + name + stage))).lowered());
+      return layoutOf(
+          Reading(test::readFile(corpus(("runs/mm24_" + name).append(stage)))).lowered());
     };
     auto ours = layoutAt("_fifo.mlir");
     const auto theirs = layoutAt("_physical.mlir");

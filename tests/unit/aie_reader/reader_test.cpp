@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "causalcheck/diag/finding.h"
@@ -422,10 +424,9 @@ TEST_CASE("input that would expand or nest without bound is refused") {
   std::string aliases = "#a0 = [1, 2]\n";
   std::string calls = "%t = aie.tile(1, 2) func.func @f0() { return }\n";
   for (int level = 1; level <= 60; ++level) {
-    const std::string below = std::to_string(level - 1);
-    aliases += "#a" + std::to_string(level) + " = [#a" + below + ", #a" + below + "]\n";
-    calls += "func.func @f" + std::to_string(level) + "() {" +
-             repeated(" call @f" + below + "() : () -> ()", 2) + " return }\n";
+    aliases += fmt::format("#a{0} = [#a{1}, #a{1}]\n", level, level - 1);
+    calls +=
+        fmt::format("func.func @f{0}() {{ call @f{1}() call @f{1}() return }}\n", level, level - 1);
   }
   CHECK(refusal(aliases).starts_with("input-limit"));
   CHECK(refusal(calls + "aie.core(%t) { func.call @f60() : () -> () aie.end }")
