@@ -13,6 +13,9 @@ constexpr std::uint32_t kLineSize = 128;
 constexpr std::size_t kReadsWorthCompacting = 96;
 /// Comparing lane by lane costs about as much as looking at this many entries.
 constexpr std::uint64_t kLaneComparisonWork = 32;
+/// No real access is wider. Further lines are charged dearly, so that a budget bounds memory too.
+constexpr std::size_t kCheapLinesPerAccess = 2048;
+constexpr std::uint64_t kFurtherLineWork = 300;
 
 /// The part of [begin, end) that lies in a line.
 LineBytes bytesInLine(std::uint32_t line, std::uint32_t begin, std::uint32_t end) {
@@ -252,7 +255,8 @@ bool LaneHistory::cutIntoPieces(const LaneAccess& access, const LaneAddresses& a
     end = addresses[lane] + access.bytes;
   }
   addRun(begin, end);
-  work_ += pieces_.size();
+  work_ += pieces_.size() + kFurtherLineWork * (std::max(pieces_.size(), kCheapLinesPerAccess) -
+                                                kCheapLinesPerAccess);
   if (ascending) return overlap;
 
   std::ranges::sort(pieces_, {}, &Piece::line);

@@ -8,14 +8,31 @@ namespace {
 /// The run gets this many times the work of a look at its state, before the next look.
 constexpr std::uint64_t kWorkPerLook = 8;
 constexpr std::int64_t kTripsWorthSkipping = 4096;
-constexpr std::size_t kMaxRememberedStates = 4096;
+constexpr std::size_t kMaxRememberedStates = 16384;
+
+/// For each statement, the most trips that a nest of loops through it makes in all.
+std::vector<std::int64_t> tripsOfNests(const std::vector<Statement>& statements) {
+  std::vector<std::int64_t> trips;
+  for (const Statement& statement : statements) {
+    trips.push_back(saturatedProduct(statement.parent ? trips[*statement.parent] : 1,
+                                     statement.op == Op::Loop ? statement.trips : 1));
+  }
+  for (std::size_t number = statements.size(); number-- > 0;) {
+    if (const auto parent = statements[number].parent) {
+      trips[*parent] = std::max(trips[*parent], trips[number]);
+    }
+  }
+  return trips;
+}
 
 }  // namespace
 
 TripSkipper::TripSkipper(const Rhythms& rhythms, const Design& design) : design_(&design) {
+  if (rhythms.loops.empty()) return;
+  const std::vector<std::int64_t> nests = tripsOfNests(design.statements);
   for (const auto& [loop, rhythm] : rhythms.loops) {
     const std::int64_t trips = design.statements[loop].trips;
-    if (trips >= kTripsWorthSkipping && rhythm.period < trips / 2) longLoops_[loop] = &rhythm;
+    if (nests[loop] >= kTripsWorthSkipping && rhythm.period < trips / 2) longLoops_[loop] = &rhythm;
   }
 }
 
@@ -28,6 +45,7 @@ std::vector<TripSkipper::Counter> TripSkipper::describe(Strands& strands,
       digest.add(std::uint64_t{strand.lanes} << 32U | strand.at.next);
       digest.add(std::uint64_t{strand.at.reaching} << 32U | strand.at.frames.size());
       auto counter = strand.at.counters.begin();
+      std::uint32_t depth = 0;
       for (const Frame& frame : strand.at.frames) {
         digest.add(std::uint64_t{frame.statement} << 32U | frame.end);
         digest.add(std::uint64_t{frame.entering} << 32U | frame.otherwise);
@@ -36,7 +54,7 @@ std::vector<TripSkipper::Counter> TripSkipper::describe(Strands& strands,
         const auto loop = longLoops_.find(frame.statement);
         const bool isLong = loop != longLoops_.end();
         digest.add(static_cast<std::uint64_t>(isLong ? value % loop->second->period : value));
-        if (isLong) counters.push_back({&value, loop->second, &strand});
+        if (isLong) counters.push_back({&value, loop->second, &strand, depth++});
       }
     }
   }
@@ -48,7 +66,7 @@ bool TripSkipper::skip(const std::vector<Counter>& counters,
   std::optional<std::int64_t> repeats;
   const Strand* moved = nullptr;
   for (std::size_t at = 0; at < counters.size(); ++at) {
-    const auto [now, rhythm, strand] = counters[at];
+    const auto [now, rhythm, strand, depth] = counters[at];
     const std::int64_t step = *now - before[at];
     if (step == 0) continue;
     // Inside a loop that has moved on, other loops have started afresh.
@@ -64,6 +82,22 @@ bool TripSkipper::skip(const std::vector<Counter>& counters,
   return true;
 }
 
+bool TripSkipper::skipAtDepth(const std::vector<Counter>& counters, causal::Fingerprint state,
+                              std::uint32_t depth) {
+  causal::StateDigest digest;
+  digest.add(state.low);
+  digest.add(state.high);
+  digest.add(depth);
+  for (const Counter& counter : counters) {
+    if (counter.depth > depth) digest.add(static_cast<std::uint64_t>(*counter.value));
+  }
+  std::vector<std::int64_t>& before = seen_[digest.finish()];
+  const bool skipped = !before.empty() && skip(counters, before);
+  before.clear();
+  for (const Counter& counter : counters) before.push_back(*counter.value);
+  return skipped;
+}
+
 bool TripSkipper::trySkip(Machine& machine, Strands& strands, std::uint64_t work) {
   if (longLoops_.empty() || work < nextLook_) return false;
   causal::StateDigest digest;
@@ -76,11 +110,13 @@ bool TripSkipper::trySkip(Machine& machine, Strands& strands, std::uint64_t work
     digest.add(state.low);
     digest.add(state.high);
     cost += machine.work() - workBefore;
-    std::vector<std::int64_t>& before = seen_[digest.finish()];
-    skipped = !before.empty() && skip(counters, before);
-    before.clear();
-    for (const Counter& counter : counters) before.push_back(*counter.value);
-    if (skipped || seen_.size() > kMaxRememberedStates) seen_.clear();
+    const causal::Fingerprint whole = digest.finish();
+    for (std::uint32_t depth = std::ranges::max(counters, {}, &Counter::depth).depth + 1;
+         depth-- > 0;) {
+      skipped |= skipAtDepth(counters, whole, depth);
+      cost += counters.size();
+    }
+    if (seen_.size() > kMaxRememberedStates) seen_.clear();
   }
   nextLook_ = work + (kWorkPerLook + 1) * cost;
   return skipped;
