@@ -1,6 +1,7 @@
 #include "oracles/aie_engine/explore.h"
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <unordered_map>
 
@@ -13,6 +14,7 @@ constexpr int kLargestLock = 40;
 
 /// The variables, then for each buffer its length and its words.
 using Cells = std::u16string;
+using Commands = std::vector<const Command*>;
 
 class Explorer {
  public:
@@ -23,6 +25,16 @@ class Explorer {
       initial.append(capacity + 1, 0);
     }
     numberOf(initial);
+    for (const Command& command : rules.commands) {
+      const Guard& first = command.guards.front();
+      if (first.kind != Guard::Kind::Equals) {
+        unkeyed_.push_back(&command);
+        continue;
+      }
+      std::vector<Commands>& byValue = keyed_[first.subject];
+      byValue.resize(std::max<std::size_t>(byValue.size(), first.value + 1));
+      byValue[first.value].push_back(&command);
+    }
   }
 
   std::optional<Exploration> run(std::size_t mostStates) {
@@ -35,9 +47,15 @@ class Explorer {
       if (states_.size() > mostStates || std::ranges::any_of(rules_.locks, isLarge))
         return std::nullopt;
       const std::size_t before = backEdges.size();
-      for (const Command& command : rules_.commands) {
-        if (allHold(command.guards, state))
-          backEdges.push_back({numberOf(apply(command, state)), at});
+      const auto follow = [&](const Commands& commands) {
+        for (const Command* command : commands) {
+          if (allHold(command->guards, state))
+            backEdges.push_back({numberOf(apply(*command, state)), at});
+        }
+      };
+      follow(unkeyed_);
+      for (const auto& [variable, byValue] : keyed_) {
+        if (state[variable] < byValue.size()) follow(byValue[state[variable]]);
       }
       if (backEdges.size() == before) found.endStates.insert(view(state));
       if (holds(rules_.hostHasEnded, state)) ended.push_back(at);
@@ -117,6 +135,9 @@ class Explorer {
   }
 
   const Rules& rules_;
+  /// The commands by the variable and value of their first guard, and those that start otherwise.
+  std::map<int, std::vector<Commands>> keyed_;
+  Commands unkeyed_;
   std::vector<std::size_t> starts_;
   std::unordered_map<Cells, graph::Node> numbers_;
   std::vector<const Cells*> states_;

@@ -22,9 +22,10 @@ class Generator {
 
   RandomCase network() && {
     for (int lock = between(1, 3); lock != 0; --lock) addLock(between(0, 2));
-    for (int sender = between(2, 3); sender != 0; --sender) addSender();
+    for (int sender = oneIn(6) ? 3 : 2; sender != 0; --sender) addSender();
+    if (volumes_.size() > 1 && !oneIn(4)) gate_ = addLock(0);
     for (const auto& [channel, words] : volumes_) addReceiver(channel, words);
-    for (int core = between(0, 2); core != 0; --core) addRandomCore(core);
+    for (int core = oneIn(2) ? 0 : between(1, 2); core != 0; --core) addRandomCore(core);
     if (oneIn(2)) routeTokens();
     if (oneIn(6)) insertIntoHost({op::SetLock{anyLock(), Operand::of(between(0, 2))}});
     return finish();
@@ -118,8 +119,8 @@ class Generator {
 
   void addProgram(Chain chain, int pushes) {
     for (Descriptor& descriptor : chain.descriptors) {
-      if (oneIn(4)) descriptor.acquire = anyAcquire();
-      if (oneIn(3) && (descriptor.acquire || !chain.loopsTo))
+      if (oneIn(8) && !descriptor.acquire) descriptor.acquire = anyAcquire();
+      if (oneIn(3) && !descriptor.release && (descriptor.acquire || !chain.loopsTo))
         descriptor.release = LockUse{Operand::of(anyLock())};
     }
     if (chain.loopsTo || (chain.channel.tile != TileId(0) && pushes == 1 && oneIn(2))) {
@@ -144,7 +145,7 @@ class Generator {
     if (rules == all.end()) rules = all.insert(rules, {.source = input});
     const auto rule = std::ranges::find(rules->rules, id, &PacketRule::value);
     const bool isNew = rule == rules->rules.end();
-    MasterSet& set = outputAt(row, output, isNew ? between(0, 1) : rule->amsel.arbiter);
+    MasterSet& set = outputAt(row, output, isNew ? (oneIn(4) ? 1 : 0) : rule->amsel.arbiter);
     const Amsel amsel{set.amsels.front().arbiter, id};
     if (!isNew && rule->amsel != amsel) return false;
     if (isNew) rules->rules.push_back({{}, kPacketIds - 1, id, amsel});
@@ -154,7 +155,7 @@ class Generator {
 
   void addRoute(Channel sender, int id, int words) {
     auto row = static_cast<int>(sender.tile.index());
-    const int goal = oneIn(2) ? row : between(0, kRows - 1);
+    const int goal = !oneIn(3) ? row : between(0, kRows - 1);
     const auto deliver = [&](Port input) {
       const int number = between(0, 1);
       if (!switchPacket(row, input, {Bundle::Dma, number}, id)) return;
@@ -173,13 +174,14 @@ class Generator {
   }
 
   void addSender() {
-    const int row = oneIn(2) ? 1 : between(0, kRows - 1);
+    const int row = oneIn(3) ? between(0, kRows - 1) : homeRow_;
     Chain chain{.channel = {TileId(row), Direction::Mm2s, senders_++},
                 .runs = Operand::of(oneIn(4) ? 2 : 1)};
-    if (oneIn(12)) chain.loopsTo = 0;
+    if (oneIn(8)) chain.loopsTo = 0;
+    isEndless_ |= chain.loopsTo.has_value();
     const int pushes = oneIn(16) ? 5 : 1;
     for (int count = pushes == 1 && oneIn(3) ? 2 : 1; count != 0; --count) {
-      const int words = pushes == 1 ? between(1, 6) : 1;
+      const int words = pushes == 1 ? between(1, oneIn(3) ? 2 : 5) : 1;
       chain.descriptors.push_back(descriptorOf(words));
       chain.descriptors.back().packet = PacketHeader{packets_};
       addRoute(chain.channel, packets_++, words * pushes * static_cast<int>(chain.runs.value));
@@ -190,7 +192,7 @@ class Generator {
   void addReceiver(Channel channel, int words) {
     Chain chain{.channel = channel};
     const int part = between(1, words);
-    if (oneIn(3)) {
+    if (oneIn(isEndless_ ? 2 : 5)) {
       chain.loopsTo = 0;
       chain.descriptors = {descriptorOf(part)};
     } else {
@@ -198,6 +200,12 @@ class Generator {
       const auto rest =
           static_cast<int>(words - chain.descriptors.front().bytes.value / kWordBytes);
       if (rest != 0 && !oneIn(3)) chain.descriptors.push_back(descriptorOf(rest));
+      // One receiver takes nothing until another has had its data.
+      if (gate_ && channel == volumes_.begin()->first) {
+        chain.descriptors.front().acquire = LockUse{*gate_, LockAction::AcquireAtLeast};
+      } else if (gate_) {
+        chain.descriptors.back().release = LockUse{*gate_};
+      }
     }
     addProgram(chain, 1);
   }
@@ -221,6 +229,9 @@ class Generator {
   std::mt19937 random_;
   Design design_;
   std::map<Channel, int> volumes_;
+  std::optional<Operand> gate_;
+  bool isEndless_ = false;
+  int homeRow_ = between(0, 1);
   int senders_ = 0;
   int packets_ = 0;
 };

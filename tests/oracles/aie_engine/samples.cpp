@@ -9,10 +9,10 @@
 namespace causalcheck::aie::oracle {
 
 Sample::Sample(std::string text, const std::string& routing)
-    : design_(readMlir(sources_.add("design.mlir", std::move(text))).front()) {
+    : designs_(readMlir(sources_.add("design.mlir", std::move(text)))) {
   if (!routing.empty())
-    joinRouting(design_, readMlir(sources_.add("routing.mlir", routing)).front());
-  lowered_ = lowerFifos(design_);
+    joinRouting(designs_.front(), readMlir(sources_.add("routing.mlir", routing)).front());
+  for (const Design& design : designs_) lowered_.push_back(lowerFifos(design));
 }
 
 Sample Sample::open(const std::filesystem::path& file) {
@@ -22,7 +22,19 @@ Sample Sample::open(const std::filesystem::path& file) {
 }
 
 engine::Proof Sample::prove(const ExecutionOptions& options) const {
-  return engine::prove(engine::episodesOf(lowered_, {}, options).front(), options);
+  return engine::prove(engine::episodesOf(lowered_.front(), {}, options).front(), options);
+}
+
+std::vector<engine::SearchResult> Sample::searchAll(const ExecutionOptions& options) const {
+  std::vector<const Design*> all;
+  for (const Design& design : lowered_) all.push_back(&design);
+  std::vector<engine::SearchResult> results;
+  for (const Design& design : lowered_) {
+    for (const engine::Episode& episode : engine::episodesOf(design, all, options)) {
+      results.push_back(engine::prove(episode, options).result);
+    }
+  }
+  return results;
 }
 
 std::string fanInText(int senders, int packets) {

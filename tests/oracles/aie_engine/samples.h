@@ -9,21 +9,24 @@
 
 namespace causalcheck::aie::oracle {
 
-/// The first design of some MLIR, with the text that it points into.
+/// The designs of some MLIR, with the text that they point into.
 class Sample {
  public:
   explicit Sample(std::string text, const std::string& routing = {});
   /// Takes NAME.routing.mlir too, if it is there.
   static Sample open(const std::filesystem::path& file);
 
-  const Design& design() const { return design_; }
+  /// The first.
+  const Design& design() const { return designs_.front(); }
+  /// The results for all sequences of all designs.
+  std::vector<engine::SearchResult> searchAll(const ExecutionOptions& options) const;
   /// Of its first sequence. It points into this sample.
   engine::Proof prove(const ExecutionOptions& options = {}) const;
 
  private:
   Sources sources_;
-  Design design_;
-  Design lowered_;
+  std::vector<Design> designs_;
+  std::vector<Design> lowered_;
 };
 
 /// Up to six mem-tile channels send packets through one arbiter to a buffer that a further

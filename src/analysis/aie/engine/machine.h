@@ -218,6 +218,9 @@ class Machine {
   std::int64_t send(AgentId id, const Agent& agent, TreeId tree, std::int64_t& wordsLeft);
   std::int64_t take(AgentId id, QueueId queue, std::int64_t& wordsLeft);
   std::int64_t streamThrough(TreeId id, std::int64_t wordsLeft);
+  /// `streamThrough` from the sender's side, and on behalf of a receiver.
+  std::int64_t sendThrough(AgentId id, TreeId tree, std::int64_t& wordsLeft);
+  std::int64_t pullThrough(const Queue& receiver);
   bool holdsOnlyPayload(QueueId queue, TreeId tree) const;
   Progress stepReadAhead(const Agent& agent);
   Progress stepArbiter(AgentId id, const Agent& agent);

@@ -86,29 +86,52 @@ std::int64_t Machine::send(AgentId id, const Agent& agent, TreeId tree, std::int
   Target readAhead;
   const std::span<const Target> targets = targetsOf(agent, tree, readAhead);
   const bool mayBeCut = mayBeReset(agent);
-  std::int64_t words = 0;
-  if (!mayBeCut && (!agent.readAhead || holdsOnlyPayload(readAhead.queue, tree))) {
-    words = streamThrough(tree, wordsLeft);
-    countDown(wordsLeft, words);
-  }
+  const std::int64_t passed = sendThrough(id, tree, wordsLeft);
   const std::int64_t offered = mayBeCut ? 1 : wordsLeft;
   const bool endsPacket = network_.trees[tree].id && offered == wordsLeft;
   const std::int64_t queued = put(targets, {.tree = tree, .last = endsPacket, .payload = offered});
   countDown(wordsLeft, queued);
-  words += queued;
-  if (words != 0) tell({Event::Kind::Send, id, tree.index(), words});
-  return words;
+  if (queued != 0) tell({Event::Kind::Send, id, tree.index(), queued});
+  return passed + queued;
 }
 
 std::int64_t Machine::take(AgentId id, QueueId from, std::int64_t& wordsLeft) {
   const Queue& queue = network_.queues[from];
   std::int64_t& length = state.slots[queue.length];
+  // Emptying the queue first would make every queue behind it move up word by word.
+  if (const std::int64_t pulled = length != 0 ? pullThrough(queue) : 0; pulled != 0) return pulled;
   const std::int64_t words = std::min(length, mayBeReset(network_.agents[id]) ? 1 : wordsLeft);
   if (words == 0) return 0;
   length -= words;
   countDown(wordsLeft, words);
   if (queue.writer) woken.push_back(*queue.writer);
   tell({Event::Kind::Take, id, from.index(), words});
+  return words;
+}
+
+std::int64_t Machine::pullThrough(const Queue& receiver) {
+  if (receiver.trees.empty()) return 0;
+  const bool isSwitched = network_.agents[*receiver.writer].kind == Agent::Kind::Arbiter;
+  const std::optional<TreeId> tree =
+      isSwitched ? holderOf(*receiver.writer) : receiver.trees.front();
+  if (!tree) return 0;
+  const AgentId id = network_.trees[*tree].sender;
+  const Agent& sender = network_.agents[id];
+  if (!sender.isChannel() || field(sender, ChannelSlots::kPhase) != Phase::kMove ||
+      transferOf(id)->tree != tree) {
+    return 0;
+  }
+  return sendThrough(id, *tree, field(sender, ChannelSlots::kWordsLeft));
+}
+
+std::int64_t Machine::sendThrough(AgentId id, TreeId tree, std::int64_t& wordsLeft) {
+  const Agent& sender = network_.agents[id];
+  if (mayBeReset(sender)) return 0;
+  if (sender.readAhead && !holdsOnlyPayload(*network_.agents[*sender.readAhead].input, tree))
+    return 0;
+  const std::int64_t words = streamThrough(tree, wordsLeft);
+  countDown(wordsLeft, words);
+  if (words != 0) tell({Event::Kind::Send, id, tree.index(), words});
   return words;
 }
 
@@ -121,7 +144,7 @@ bool Machine::holdsOnlyPayload(QueueId queue, TreeId tree) const {
 // Suppose that a packet holds every arbiter of its tree, that the queues on the way hold only its
 // payload, and that every receiver is within a descriptor. Then one word can leave at every
 // receiver and enter at the sender by forced steps that leave all queues as they were, and so can
-// any number of words that brings nobody to the end of a descriptor.
+// any number of words that the receivers still want, short of the sender's last.
 std::int64_t Machine::streamThrough(TreeId id, std::int64_t wordsLeft) {
   const Tree& tree = network_.trees[id];
   if (!streamsThrough || tree.receivers.empty()) return 0;
@@ -132,7 +155,7 @@ std::int64_t Machine::streamThrough(TreeId id, std::int64_t wordsLeft) {
     const Agent& receiver = network_.agents[*reader];
     if (!receiver.isChannel() || mayBeReset(receiver) || roomIn(queue) < 0) return 0;
     const std::int64_t left = field(receiver, ChannelSlots::kWordsLeft);
-    if (left != kEndless) words = std::min(words, left - 1);
+    if (left != kEndless) words = std::min(words, left);
   }
   if (words <= 0 || words == kEndless) return 0;
   for (std::size_t at = 0; at != tree.legs.size(); ++at) {
@@ -147,6 +170,7 @@ std::int64_t Machine::streamThrough(TreeId id, std::int64_t wordsLeft) {
   for (const QueueId queue : tree.receivers) {
     const AgentId receiver = *network_.queues[queue].reader;
     countDown(field(network_.agents[receiver], ChannelSlots::kWordsLeft), words);
+    woken.push_back(receiver);
     tell({Event::Kind::Deliver, {}, queue.index(), words, {}, id});
     tell({Event::Kind::Take, receiver, queue.index(), words});
   }

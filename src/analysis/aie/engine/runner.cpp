@@ -37,6 +37,8 @@ bool Runner::fire(Choice choice) {
 
 std::vector<Choice> Runner::choices() const {
   std::vector<Choice> enabled;
+  // Looking costs about as much as stepping, and counts against the budget too.
+  machine_.steps += machine_.network().choosers.size();
   for (const AgentId agent : machine_.network().choosers) {
     if (!spins(agent)) machine_.addChoicesOf(agent, enabled);
   }

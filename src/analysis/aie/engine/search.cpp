@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/aie/engine/blockers.h"
 #include "analysis/aie/engine/free_flow.h"
 #include "analysis/aie/engine/stubborn.h"
+#include "analysis/aie/engine/unfair_order.h"
 
 namespace causalcheck::aie::engine {
 namespace {
@@ -16,6 +18,11 @@ namespace {
 constexpr int kLongestUnbranched = 256;
 /// What is spent on telling "always" from "in some order".
 constexpr std::uint64_t kStatesToClassify = 30'000;
+/// A search that has taken this many steps tries some whole runs before it goes on.
+constexpr std::uint64_t kStepsBeforeProbing = 300'000;
+constexpr int kProbes = 8;
+/// Packing or unpacking a state costs about as much as one step for this many slots.
+constexpr std::size_t kSlotsPerStep = 8;
 constexpr std::uint64_t kMostStoredBytes = std::uint64_t{1} << 30;
 
 /// Tarjan's algorithm over the stored states, which finds the cycles that cannot be left.
@@ -37,8 +44,14 @@ class Search {
   }
 
   SearchResult run() && {
+    const State initial = machine_.state;
     arrive();
-    while (!path_.empty() && !isOver_) {
+    for (bool hasProbed = false; !path_.empty() && !isOver_;) {
+      if (!hasProbed && !hasFailed() && machine_.steps > kStepsBeforeProbing) {
+        hasProbed = true;
+        probe(initial);
+        continue;
+      }
       Frame& frame = path_.back();
       if (frame.next == frame.choices.size()) {
         leave();
@@ -80,9 +93,33 @@ class Search {
 
   void restore(const Frame& frame) {
     machine_.state.unpack(*nodes_[frame.node].state);
+    machine_.steps += machine_.state.slots.size() / kSlotsPerStep;
     machine_.stop.reset();
     trail_.resize(frame.trailLength);
     if (frame.isSpinning) runner_.wakeAll();
+  }
+
+  /// Looks for a deadlock in a few unfair runs. They cannot say which choice decides.
+  void probe(const State& initial) {
+    const std::vector<Choice> trail = std::exchange(trail_, {});
+    const std::uint64_t lastStep = machine_.steps + options_.budget.steps / kProbes;
+    for (int seed = 0; seed != kProbes && !hasFailed() && !options_.collectsEndStates; ++seed) {
+      UnfairOrder order(seed);
+      machine_.state = initial;
+      machine_.stop.reset();
+      trail_.clear();
+      runner_.wakeAll();
+      while (runner_.settle() == Runner::Rest::Quiet && !machine_.stop &&
+             !machine_.hostHasEnded() && machine_.steps < lastStep) {
+        const std::vector<Choice> enabled = runner_.choices();
+        if (enabled.empty()) {
+          isOver_ = !judge([](AgentId) { return false; });
+          break;
+        }
+        take(order.pick(enabled));
+      }
+    }
+    trail_ = trail;
   }
 
   void take(Choice choice) {
@@ -179,6 +216,7 @@ class Search {
   void store(Frame frame) {
     frame.node = static_cast<std::uint32_t>(nodes_.size());
     const auto [entry, isNew] = numbers_.try_emplace(machine_.state.pack(), frame.node);
+    machine_.steps += machine_.state.slots.size() / kSlotsPerStep;
     if (!isNew) return meet(entry->second, entry->second);
     storedBytes_ += entry->first.size();
     if (nodes_.size() >= stateBudget_) return spendBudget(options_.budget.states, "states");

@@ -26,7 +26,7 @@ std::vector<std::uint32_t> partsOf(const Network& network) {
 
 }  // namespace
 
-StubbornSets::StubbornSets(const Machine& machine)
+StubbornSets::StubbornSets(Machine& machine)
     : machine_(machine),
       choiceCounts_(machine.network().agents.size()),
       marks_(machine.network().agents.size()) {}
@@ -39,6 +39,7 @@ std::size_t StubbornSets::close(AgentId start, std::size_t limit) {
     pending_.pop_back();
     if (marks_[agent] == closures_) continue;
     marks_[agent] = closures_;
+    ++machine_.steps;
     choices += choiceCounts_[agent];
     if (choices >= limit) return limit;
     machine_.addInfluencesOn(agent, pending_);

@@ -17,7 +17,7 @@ namespace causalcheck::aie::engine {
 /// end state.
 class StubbornSets {
  public:
-  explicit StubbornSets(const Machine& machine);
+  explicit StubbornSets(Machine& machine);
 
   /// `enabled` holds all choices, grouped by agent, of a state without forced steps.
   std::vector<Choice> select(std::span<const Choice> enabled);
@@ -26,7 +26,7 @@ class StubbornSets {
   /// The number of choices in the closure of `start`, or `limit` if that is no more.
   std::size_t close(AgentId start, std::size_t limit);
 
-  const Machine& machine_;
+  Machine& machine_;
   /// The connected part of each agent, with the host left out.
   std::vector<std::uint32_t> parts_;
   IdVector<AgentId, std::uint32_t> choiceCounts_;

@@ -167,7 +167,16 @@ void Builder::followRoute(Tree& tree, const Route& route) {
 
 void Builder::followRequests(Tree& tree, TilePort source, Span span) {
   const auto requests = requests_.find(source);
-  if (requests == requests_.end()) return;
+  if (requests == requests_.end()) {
+    // The compiler can add the flows that take control packets from a shim to the tiles.
+    if (tree.id && source.at.row == 0 && !fabric_.hasSource(source)) {
+      tree.obstacle = {
+          .span = span,
+          .message = fmt::format("{} sends packets that no flow takes, as it would control packets",
+                                 describe(design, source))};
+    }
+    return;
+  }
   for (const Request& request : requests->second) {
     if (!request.id) {
       addTarget(tree, std::nullopt, {receiverAt(request.destination)});

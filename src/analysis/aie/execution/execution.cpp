@@ -33,7 +33,7 @@ Slack smaller(Slack slack) {
 
 Slack larger(Slack slack) {
   constexpr int kLargeQueue = 32;
-  constexpr int kMostReadAhead = 4096;
+  constexpr int kMostReadAhead = 1800;
   for (int* size : {&slack.otherReceiver, &slack.port, &slack.cascade}) {
     *size = std::max(*size, kLargeQueue);
   }

@@ -33,6 +33,7 @@ BufferRaces::BufferRaces(const Machine& machine, const Ordering& ordering, Hazar
   };
   bool writesAnywhere = false;
   for (const TaskTemplate& task : network_.templates) {
+    noteShares(task);
     for (const TaskTemplate::Step& step : task.steps) {
       if (step.pattern) writesAnywhere |= noteWriter(*step.pattern);
     }
@@ -46,6 +47,58 @@ BufferRaces::BufferRaces(const Machine& machine, const Ordering& ordering, Hazar
     }
   }
   if (writesAnywhere) isReadOnly_.assign(isReadOnly_.size(), false);
+}
+
+void BufferRaces::noteShares(const TaskTemplate& task) {
+  for (std::size_t at = 0; at != task.steps.size(); ++at) {
+    const std::optional<Pattern>& pattern = task.steps[at].pattern;
+    const std::optional<LockId> lock = task.steps[at].acquire.lock();
+    if (!pattern || !pattern->writes || !lock || !pattern->buffer.buffer()) continue;
+    const BufferId buffer = *pattern->buffer.buffer();
+    const bool isContended = std::ranges::count_if(network_.locks[*lock].users, &User::takes) > 1;
+    if (!isContended || machine_.isAie1() || network_.buffers[buffer]->initialised) continue;
+    footprint_.evaluate(*pattern, machine_.state);
+    if (!findRanges(footprint_, true, 0, ranges_)) continue;
+    emptyShares_.push_back(
+        {buffer, ranges_.front(), task.channel, *lock, task.chain->descriptors[at].span});
+  }
+}
+
+// A counting lock cannot tell its writers apart, so one of them can stand in for another. The read
+// then follows every write that has happened, and still finds a part of the buffer unwritten.
+void BufferRaces::checkShares(AgentId agent, Span span, BufferId buffer,
+                              const causal::Access& access) {
+  const auto isTouched = [&](const Share& share) {
+    return share.buffer == buffer && !share.bytes.intersection(access.bytes).empty();
+  };
+  if (access.kind == causal::AccessKind::Write && !access.guessed) {
+    std::erase_if(emptyShares_, isTouched);
+    return;
+  }
+  const auto share = std::ranges::find_if(emptyShares_, isTouched);
+  if (share == emptyShares_.end()) return;
+  const Agent& reader = network_.agents[agent];
+  const Agent& writer = network_.agents[share->writer];
+  const std::string& name = network_.buffers[buffer]->name;
+  Finding* finding =
+      hazards_.add(kAieRace, access.guessed ? Certainty::Possible : Certainty::SomeOrder,
+                   {name, reader.name, "unwritten"});
+  if (finding == nullptr) return;
+  const std::string lock = describe(*network_.design, share->lock);
+  finding->span = span;
+  finding->message = fmt::format("{} can read buffer `{}` before {} has written its part",
+                                 fullNameOf(reader), name, fullNameOf(writer));
+  finding->notes.push_back({share->span, "that part is written here"});
+  finding->witness = {
+      {fullNameOf(writer),
+       fmt::format("is slower than the others that acquire {}, which take its turn", lock),
+       share->span},
+      {fullNameOf(reader),
+       fmt::format("reads bytes {} to {}, which nothing has written", share->bytes.begin,
+                   share->bytes.end - 1),
+       span}};
+  if (access.guessed)
+    finding->assumptions = {"An access that is only guessed is taken to read all of its buffer."};
 }
 
 void BufferRaces::seeAccess(const Event& event) {
@@ -83,6 +136,7 @@ void BufferRaces::record(AgentId agent, Span span, const Footprint& footprint, b
   work_ += ranges_.size();
   for (const causal::ByteRange range : ranges_) {
     access.bytes = range;
+    checkShares(agent, span, buffer, access);
     for (const causal::Access& earlier : history_.record(buffer.index(), access, view)) {
       ++work_;
       if (std::ranges::find(racedWith, earlier.site) != racedWith.end()) continue;
@@ -171,6 +225,8 @@ void BufferRaces::report(const Race& race, bool mayFollowWordByWord) {
                           "what it really does.",
                           site.pattern->kernel));
   }
+  std::vector<std::string>& assumptions = finding->assumptions;
+  assumptions.erase(std::unique(assumptions.begin(), assumptions.end()), assumptions.end());
   finding->picture = std::move(picture).finish();
   if (mayFollowWordByWord) {
     finding->assumptions.emplace_back(

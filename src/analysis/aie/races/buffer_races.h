@@ -37,6 +37,17 @@ class BufferRaces {
     causal::Access later;
   };
 
+  /// The part of a buffer that a receiver fills under a lock which others acquire too.
+  struct Share {
+    BufferId buffer;
+    causal::ByteRange bytes;
+    AgentId writer;
+    LockId lock;
+    Span span;
+  };
+
+  void noteShares(const TaskTemplate& task);
+  void checkShares(AgentId agent, Span span, BufferId buffer, const causal::Access& access);
   void record(AgentId agent, Span span, const Footprint& footprint, bool isDescriptor,
               std::int64_t shift);
   void report(const Race& race, bool mayFollowWordByWord);
@@ -49,6 +60,8 @@ class BufferRaces {
   causal::AccessHistory history_{causal::AccessHistory::AfterRace::Remember};
   /// Host memory that nothing writes needs no history.
   IdVector<BufferId, bool> isReadOnly_;
+  /// Those that nothing has written yet.
+  std::vector<Share> emptyShares_;
   std::vector<Site> sites_;
   std::unordered_map<const Pattern*, std::uint64_t> siteOf_;
   /// For each receiver, its races with senders, which are judged when its transfer ends.

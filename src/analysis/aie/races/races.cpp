@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
 #include "analysis/aie/engine/runner.h"
 #include "analysis/aie/engine/stubborn.h"
+#include "analysis/aie/engine/unfair_order.h"
 #include "analysis/aie/races/buffer_races.h"
 #include "analysis/aie/races/task_hazards.h"
 #include "analysis/aie/witness/names.h"
@@ -162,16 +162,12 @@ class OrderSearch {
         budget_(options.budget.steps / kStepCost / kShareForOrders) {}
 
   void run() {
-    // Depth first varies the last choices, so a few unfair schedules go first.
     for (int seed = 0; seed != kRandomOrders; ++seed) {
-      std::mt19937 random(seed);
-      std::map<std::pair<AgentId, std::uint32_t>, std::uint32_t> ranks;
-      const bool goesOn = tryOrder([&](const std::vector<Choice>& enabled, StubbornSets&) {
-        return std::ranges::min(enabled, {}, [&](Choice choice) {
-          return ranks.try_emplace({choice.agent, choice.option}, random()).first->second;
-        });
-      });
-      if (!goesOn) return;
+      UnfairOrder order(seed);
+      if (!tryOrder([&](const std::vector<Choice>& enabled, StubbornSets&) {
+            return order.pick(enabled);
+          }))
+        return;
     }
     std::vector<std::pair<std::size_t, std::size_t>> branches;
     do {

@@ -97,6 +97,11 @@ class Diagnoser {
     std::vector<std::string>& subjects = finding().subjects;
     std::ranges::sort(subjects);
     subjects.erase(std::unique(subjects.begin(), subjects.end()), subjects.end());
+    if (!network_.host && network_.isOpen &&
+        std::ranges::any_of(chain_.agents, [this](AgentId id) { return waitsForNamedLock(id); })) {
+      finding().certainty = Certainty::Possible;
+      finding().assumptions = {"The host program outside the design does not release these locks."};
+    }
     finding().witness = replay_.stepsOf(involved);
     addWaits(replay_, chain_, finding());
     return std::move(diagnosis_);
@@ -105,6 +110,11 @@ class Diagnoser {
  private:
   Finding& finding() { return diagnosis_.finding; }
   const Agent& agentAt(std::size_t link) const { return network_.agents[chain_.agents[link]]; }
+
+  bool waitsForNamedLock(AgentId id) const {
+    const Wait wait = machine_.waitOf(id);
+    return wait.kind == Wait::Kind::Lock && !design_.locks[LockId(wait.subject)].fifo;
+  }
 
   std::string symptom(const Wait& wait) const {
     const std::string who = fullNameOf(network_.agents[result_.stuck]);

@@ -153,10 +153,10 @@ std::vector<Step> Replay::stepsOf(const std::vector<AgentId>& agents) const {
   for (const auto& [rank, fold] : ranked) {
     const Event& event = folds_[fold].event;
     const bool decides = folds_[fold].stage == Stage::Deciding;
-    steps.push_back(
-        {fullNameOf(network.agents[event.agent]),
-         describeFold(fold) + (decides ? "; this decides it, as another order ends" : ""),
-         event.span});
+    steps.push_back({fullNameOf(network.agents[event.agent]),
+                     describeFold(fold) +
+                         (decides ? "; this choice decides: in another order the run ends" : ""),
+                     event.span});
   }
   return steps;
 }

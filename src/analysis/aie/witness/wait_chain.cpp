@@ -14,7 +14,11 @@ namespace causalcheck::aie::engine {
 namespace {
 
 std::string progressOf(const Machine& machine, AgentId agent) {
-  const bool isChannel = machine.network().agents[agent].isChannel();
+  const Network& network = machine.network();
+  if (network.agents[agent].kind == Agent::Kind::ReadAhead) {
+    agent = *network.queues[*network.agents[agent].input].writer;
+  }
+  const bool isChannel = network.agents[agent].isChannel();
   const Transfer* transfer = isChannel ? machine.transferOf(agent) : nullptr;
   if (transfer == nullptr || transfer->words == kEndless) return {};
   return fmt::format(", after {} of {}",
@@ -37,7 +41,6 @@ std::string describeRoom(const Machine& machine, AgentId id, QueueId full) {
   const Queue& queue = network.queues[full];
   const Agent& reader = network.agents[*machine.readerOf(full)];
   const std::string progress = progressOf(machine, id);
-  if (queue.kind == Queue::Kind::ReadAhead) return "waits for its stream to move" + progress;
   if (queue.kind != Queue::Kind::Port) {
     return fmt::format("waits for room at {}{}", reader.name, progress);
   }
@@ -68,7 +71,9 @@ std::string describeWait(const Replay& replay, AgentId id, const Wait& wait, boo
 bool isPlumbing(const Machine& machine, AgentId id) {
   const Agent& agent = machine.network().agents[id];
   if (agent.kind == Agent::Kind::Arbiter) return !agent.isContended();
-  return agent.kind == Agent::Kind::ReadAhead && machine.waitOf(id).kind == Wait::Kind::Words;
+  const Wait wait = machine.waitOf(id);
+  if (agent.kind == Agent::Kind::ReadAhead) return wait.kind == Wait::Kind::Words;
+  return agent.readAhead && wait.kind == Wait::Kind::Room;
 }
 
 std::uint32_t nodeFor(TilePicture& picture, const Agent& agent) {

@@ -1,0 +1,306 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "checking.h"
+#include "support/process.h"
+#include "support/test.h"
+
+namespace causalcheck::aie {
+namespace {
+
+using oracle::Sample;
+using test::contains;
+
+constexpr std::string_view kConstants = R"(
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %forever = arith.constant 9223372036854775807 : index
+)";
+
+std::string transfer(std::string_view fifo, std::string_view words, int id) {
+  return fmt::format(
+      "aiex.npu.dma_memcpy_nd(%{0}[0, 0, 0, 0][1, 1, 1, {1}][0, 0, 0, 1]) "
+      "{{id = {2} : i64, metadata = @{0}}} : memref<?xi32>\n",
+      fifo, words, id);
+}
+
+std::string roundTrip(std::string_view in, std::string_view out) {
+  return transfer("in", in, 0) + transfer("out", out, 1) + "aiex.npu.dma_wait {symbol = @out}\n";
+}
+
+constexpr std::string_view kTake = R"(
+  %a = aie.objectfifo.acquire @in(Consume) : memref<4xi32>
+  aie.objectfifo.release @in(Consume, 1)
+)";
+constexpr std::string_view kGive = R"(
+  %b = aie.objectfifo.acquire @out(Produce) : memref<4xi32>
+  aie.objectfifo.release @out(Produce, 1)
+)";
+
+std::string loop(std::string_view counter, std::string_view upper, std::string_view body) {
+  return fmt::format("scf.for %{} = %c0 to {} step %c1 {{ {} }}\n", counter, upper, body);
+}
+
+/// One core between the FIFOs `in` and `out`, with objects of four words.
+std::string worker(std::string_view core, std::string_view sequence, std::string_view more = "") {
+  return fmt::format(R"(aie.device(npu2) {{
+    {}
+    %shim = aie.tile(0, 0)
+    %tile = aie.tile(0, 2)
+    %params = aie.buffer(%tile) {{sym_name = "params"}} : memref<4xi32>
+    %go = aie.lock(%tile, 9) {{init = 0 : i32, sym_name = "go"}}
+    aie.objectfifo @in(%shim, {{%tile}}, 2 : i32) : !aie.objectfifo<memref<4xi32>>
+    aie.objectfifo @out(%tile, {{%shim}}, 2 : i32) : !aie.objectfifo<memref<4xi32>>
+    {}
+    aie.core(%tile) {{ {} aie.end }}
+    aie.runtime_sequence(%in: memref<?xi32>, %out: memref<?xi32>, %n: i64) {{ {} }}
+  }})",
+                     kConstants, more, core, sequence);
+}
+
+std::string copyLoop(std::string_view trips = "%forever") {
+  return loop("i", trips, fmt::format("{}{}", kTake, kGive));
+}
+
+/// Two cores and no sequence. Each takes from the other before it gives, unless one is primed.
+std::string ring(std::string_view device, bool isPrimed) {
+  const auto pass = [](std::string_view from, std::string_view to) {
+    return loop("i", "%forever",
+                fmt::format(R"(
+      %a = aie.objectfifo.acquire @{0}(Consume) : memref<4xi32>
+      aie.objectfifo.release @{0}(Consume, 1)
+      %b = aie.objectfifo.acquire @{1}(Produce) : memref<4xi32>
+      aie.objectfifo.release @{1}(Produce, 1))",
+                            from, to));
+  };
+  return fmt::format(R"(aie.device({}) {{
+    {}
+    %s = aie.tile(1, 3)
+    %t = aie.tile(1, 4)
+    aie.objectfifo @out(%s, {{%t}}, 2 : i32) : !aie.objectfifo<memref<4xi32>>
+    aie.objectfifo @in(%t, {{%s}}, 2 : i32) : !aie.objectfifo<memref<4xi32>>
+    aie.core(%s) {{ {} {} aie.end }}
+    aie.core(%t) {{ {} aie.end }}
+  }})",
+                     device, kConstants,
+                     isPrimed ? "%p = aie.objectfifo.acquire @out(Produce) : memref<4xi32> "
+                                "aie.objectfifo.release @out(Produce, 1)"
+                              : "",
+                     pass("in", "out"), pass("out", "in"));
+}
+
+}  // namespace
+
+TEST_CASE("four senders of 64 packets on one arbiter are proved without a search") {
+  const Sample sample(oracle::fanInText(4, 64));
+  CHECK(sample.prove().result.storedStates == 0);
+  CHECK(reportOf(sample).is(Property::DeadlockFree, Outcome::Holds));
+}
+
+TEST_CASE("a spent budget is undecided") {
+  const Sample sample(oracle::fanInText(3, 8));
+  engine::Proof proof = sample.prove();
+  proof.options.usesFreeFlow = false;
+  CHECK(engine::search(proof.network, proof.options).verdict ==
+        engine::SearchResult::Verdict::Free);
+  proof.options.budget.states = 20;
+  CHECK(engine::search(proof.network, proof.options).stop.value().message ==
+        "the search stopped at its budget of 20 states");
+  CHECK(reportOf(sample, {.budget = {.steps = 10}}).is(Property::DeadlockFree, Outcome::Undecided));
+}
+
+TEST_CASE("periodic runs are crossed in one step, and their counts stay exact") {
+  const std::string outer = "%m = arith.constant 20000 : index\n";
+  const std::string core = outer + loop("i", "%m", loop("j", "%m", kTake) + std::string(kGive));
+  const Sample enough(worker(core, roundTrip("1600000000", "80000")));
+  CHECK(enough.prove().result.steps < 200'000);
+  CHECK(reportOf(enough).is(Property::DeadlockFree, Outcome::Holds));
+  const DesignReport report = reportOf(Sample(worker(core, roundTrip("1599999999", "80000"))));
+  CHECK(contains(report.findings.at(0).message,
+                 "`in` is sent 1599999999 words; 400000000 objects need 1600000000"));
+}
+
+TEST_CASE("a scalar is undecided until it is given") {
+  const Sample sample(worker(copyLoop(), roundTrip("%n", "16")));
+  const DesignReport open = reportOf(sample);
+  CHECK(open.verdict() == Verdict::Undecided);
+  CHECK(contains(open.undecided.at(0).reason, "--param n=VALUE"));
+  CHECK(reportOf(sample, {.parameters = {{"n", 16}}}).verdict() == Verdict::Clean);
+  CHECK(rulesOf(reportOf(sample, {.parameters = {{"n", 12}}})) == Ids{"aie-deadlock"});
+}
+
+TEST_CASE("a loop bound comes from a run-time parameter behind a barrier") {
+  const std::string load =
+      "%v = memref.load %params[%c0] : memref<4xi32>\n%k = arith.index_cast %v : i32 to index\n";
+  const std::string barrier = "aie.use_lock(%go, Acquire, 1)\n";
+  const auto sequence = [](int trips) {
+    return fmt::format("aiex.npu.rtp_write(@params, 0, {})\naiex.set_lock(%go, 1)\n", trips) +
+           roundTrip("16", "16");
+  };
+  CHECK(reportOf(Sample(worker(barrier + load + copyLoop("%k"), sequence(4)))).verdict() ==
+        Verdict::Clean);
+  const DesignReport tooFew =
+      reportOf(Sample(worker(barrier + load + copyLoop("%k"), sequence(3))));
+  CHECK(contains(tooFew.findings.at(0).message, "ends after releasing 3 full objects of `out`"));
+  const DesignReport early = reportOf(Sample(worker(load + barrier + copyLoop("%k"), sequence(4))));
+  CHECK(early.is(Property::DeadlockFree, Outcome::Undecided));
+  CHECK(early.is(Property::RaceFree, Outcome::Violated));
+}
+
+TEST_CASE("a condition on data only costs the verdict if it steers a lock") {
+  const auto guarded = [](std::string_view body) {
+    return Sample(worker(loop("i", "%forever",
+                              fmt::format(R"({}
+      %v = memref.load %params[%c0] : memref<4xi32>
+      %z = arith.constant 0 : i32
+      %p = arith.cmpi eq, %v, %z : i32
+      scf.if %p {{ {} }}
+      {})",
+                                          kTake, body, kGive)),
+                         roundTrip("16", "16")));
+  };
+  CHECK(reportOf(guarded("memref.store %z, %params[%c1] : memref<4xi32>")).verdict() ==
+        Verdict::Clean);
+  CHECK(reportOf(guarded("aie.use_lock(%go, AcquireGreaterEqual, 1)"))
+            .is(Property::DeadlockFree, Outcome::Undecided));
+}
+
+TEST_CASE("more dispatches can be made part of the proof") {
+  const Sample sample(
+      worker("%m = arith.constant 12 : index\n" + copyLoop("%m"), roundTrip("16", "16")));
+  CHECK(rulesOf(reportOf(sample)).empty());
+  CHECK(rulesOf(reportOf(sample, {.dispatches = 3})).empty());
+  CHECK(rulesOf(reportOf(sample, {.dispatches = 4})) == Ids{"aie-deadlock"});
+  const Sample endless(worker(copyLoop(), roundTrip("16", "16")));
+  CHECK(reportOf(endless, {.dispatches = 1'000'000'000}).verdict() == Verdict::Clean);
+}
+
+TEST_CASE("a race with a kernel is possible until a contract settles it") {
+  const Sample sample(worker("func.call @f(%params) : (memref<4xi32>) -> ()\n" + copyLoop(),
+                             "aiex.npu.rtp_write(@params, 1, 7)\n" + roundTrip("16", "16"),
+                             "func.func private @f(memref<4xi32>)"));
+  const DesignReport guess = reportOf(sample);
+  CHECK(guess.findings.at(0).certainty == Certainty::Possible);
+  CHECK(guess.is(Property::RaceFree, Outcome::Undecided));
+  CHECK(rulesOf(reportOf(sample, {.contracts = {{"f", {.reads = {0}}}}}), Severity::Error) ==
+        Ids{"aie-race"});
+  CHECK(reportOf(sample, {.contracts = {{"f", {}}}}).verdict() == Verdict::Clean);
+}
+
+TEST_CASE("races go by the bytes that a loop touches") {
+  const auto writesEvenWords = [](int hostWord) {
+    const std::string body =
+        "%z = arith.constant 0 : i32\n%k = arith.addi %j, %j : index\nmemref.store %z, %params[%k] "
+        ": memref<4xi32>";
+    return reportOf(Sample(worker(
+        "%c2 = arith.constant 2 : index\n" + loop("j", "%c2", body) + copyLoop(),
+        fmt::format("aiex.npu.rtp_write(@params, {}, 7)\n", hostWord) + roundTrip("16", "16"))));
+  };
+  CHECK(writesEvenWords(1).verdict() == Verdict::Clean);
+  CHECK(writesEvenWords(3).verdict() == Verdict::Clean);
+  CHECK(contains(writesEvenWords(2).findings.at(0).witness.at(0).message, "bytes 8 to 11"));
+}
+
+TEST_CASE("cascade traffic inside kernels needs a contract") {
+  const Sample sample(
+      worker(loop("i", "%forever", fmt::format("{}func.call @get() : () -> ()\n{}", kTake, kGive)),
+             roundTrip("16", "16"), R"(
+    func.func private @get()
+    func.func private @put()
+    %north = aie.tile(0, 3)
+    aie.cascade_flow(%north, %tile)
+    aie.core(%north) { func.call @put() : () -> () aie.end })"));
+  const auto withValues = [&](std::int64_t sent) {
+    return reportOf(sample,
+                    {.contracts = {{"get", {.cascadeIn = 8}}, {"put", {.cascadeOut = sent}}}});
+  };
+  CHECK(contains(reportOf(sample).undecided.at(0).reason, "--contract"));
+  CHECK(withValues(32).verdict() == Verdict::Clean);
+  CHECK(rulesOf(withValues(31)) == Ids{"aie-deadlock"});
+}
+
+TEST_CASE("without a sequence, a cycle of waits is a deadlock and endless work is not") {
+  for (const char* device : {"npu2", "xcvc1902"}) {
+    CAPTURE(device);
+    CHECK(reportOf(Sample(ring(device, true))).verdict() == Verdict::Clean);
+    CHECK(rulesOf(reportOf(Sample(ring(device, false)))) == Ids{"aie-deadlock"});
+  }
+}
+
+TEST_CASE("endless traffic elsewhere hides no deadlock and causes none") {
+  const std::string spinner = R"(
+    %s = aie.tile(1, 2)
+    %t = aie.tile(1, 4)
+    aie.objectfifo @spin(%s, {%t}, 2 : i32) : !aie.objectfifo<memref<4xi32>>
+    aie.core(%s) { scf.for %i = %c0 to %forever step %c1 {
+      %a = aie.objectfifo.acquire @spin(Produce) : memref<4xi32>
+      aie.objectfifo.release @spin(Produce, 1) } aie.end }
+    aie.core(%t) { scf.for %i = %c0 to %forever step %c1 {
+      %a = aie.objectfifo.acquire @spin(Consume) : memref<4xi32>
+      aie.objectfifo.release @spin(Consume, 1) } aie.end })";
+  CHECK(reportOf(Sample(worker(copyLoop(), roundTrip("16", "16"), spinner))).verdict() ==
+        Verdict::Clean);
+  CHECK(rulesOf(reportOf(Sample(worker(copyLoop(), roundTrip("12", "16"), spinner)))) ==
+        Ids{"aie-deadlock"});
+}
+
+TEST_CASE("a fault that only some placements have is possible") {
+  const auto window = [](int depth) {
+    return reportOf(Sample(fmt::format(R"(aie.device(npu2) {{
+      {}
+      %s = aie.logical_tile<CoreTile>(?, ?)
+      %t = aie.logical_tile<CoreTile>(?, ?)
+      aie.objectfifo @f(%s, {{%t}}, {} : i32) : !aie.objectfifo<memref<4xi32>>
+      aie.core(%s) {{ scf.for %i = %c0 to %forever step %c1 {{
+        %a = aie.objectfifo.acquire @f(Produce) : memref<4xi32>
+        aie.objectfifo.release @f(Produce, 1) }} aie.end }}
+      aie.core(%t) {{
+        %w = aie.objectfifo.acquire @f(Consume, 3) : !aie.objectfifosubview<memref<4xi32>>
+        aie.end }}
+    }})",
+                                       kConstants, depth)));
+  };
+  CHECK(window(3).verdict() == Verdict::Clean);
+  const DesignReport shallow = window(2);
+  CHECK(rulesOf(shallow) == Ids{"aie-over-acquire"});
+  CHECK(shallow.verdict() == Verdict::Undecided);
+  CHECK(fixOf(shallow) == "give `f` a depth of 3");
+}
+
+TEST_CASE("each load of a configuration starts it afresh") {
+  const auto check = [](std::string_view body) {
+    const test::ScratchDirectory directory;
+    std::string callee = worker(copyLoop("%c1"), roundTrip("4", "4"));
+    callee.replace(0, std::string_view("aie.device(npu2)").size(), "aie.device(npu2) @once");
+    return test::runCausalcheck({"check", directory.write("two.mlir", fmt::format(R"(module {{
+      aie.device(npu2) @main {{ aie.runtime_sequence(%x: memref<?xi32>, %y: memref<?xi32>, %n: i64) {{ {} }} }}
+      {} }})",
+                                                                                  body, callee))})
+        .status;
+  };
+  constexpr std::string_view kRun =
+      "aiex.run @sequence(%x, %y, %n) : (memref<?xi32>, memref<?xi32>, i64)\n";
+  CHECK(check(fmt::format("aiex.configure @once {{ {0} }}\naiex.configure @once {{ {0} }}",
+                          kRun)) == 0);
+  CHECK(check(fmt::format("aiex.configure @once {{ {0} {0} }}", kRun)) == 1);
+}
+
+TEST_CASE("the options of a run are read, and bad ones are refused") {
+  const test::ScratchDirectory directory;
+  const std::string file =
+      directory.write("design.mlir", worker(copyLoop(), roundTrip("%n", "16")));
+  const auto status = [&](const std::string& option, const std::string& value) {
+    return test::runCausalcheck({"check", file, "--param", "%n=0x10", option, value}).status;
+  };
+  CHECK(status("--slack", "port=2,stage=4") == 0);
+  CHECK(status("--contract", "f=reads:0+1,writes:2,cascade-out:4") == 0);
+  CHECK(status("--aie-steps", "5") == 3);
+  for (const char* slack : {"port=0", "ports=1", "port"}) CHECK(status("--slack", slack) == 2);
+  for (const char* contract : {"f", "f=", "f=read:0", "f=reads:x"})
+    CHECK(status("--contract", contract) == 2);
+  CHECK(status("--param", "m=many") == 2);
+  CHECK(status("--dispatches", "0") == 2);
+}
+
+}  // namespace causalcheck::aie
