@@ -22,7 +22,7 @@ class Generator {
 
   RandomCase network() && {
     for (int lock = between(1, 3); lock != 0; --lock) addLock(between(0, 2));
-    for (int sender = oneIn(6) ? 3 : 2; sender != 0; --sender) addSender();
+    for (int sender = oneIn(8) ? 3 : 2; sender != 0; --sender) addSender();
     if (volumes_.size() > 1 && !oneIn(4)) gate_ = addLock(0);
     for (const auto& [channel, words] : volumes_) addReceiver(channel, words);
     for (int core = oneIn(2) ? 0 : between(1, 2); core != 0; --core) addRandomCore(core);
@@ -192,7 +192,7 @@ class Generator {
   void addReceiver(Channel channel, int words) {
     Chain chain{.channel = channel};
     const int part = between(1, words);
-    if (oneIn(isEndless_ ? 2 : 5)) {
+    if (isEndless_ ? !oneIn(6) : oneIn(5)) {
       chain.loopsTo = 0;
       chain.descriptors = {descriptorOf(part)};
     } else {

@@ -40,7 +40,7 @@ TEST_CASE("the routings that hang on hardware are errors, and those that pass ar
     if (row[1] == "HANG") {
       const DesignReport report = reportOf(sample, {.budget = {.steps = 20'000'000}});
       REQUIRE(rulesOf(report, Severity::Error) == Ids{"aie-deadlock"});
-      CHECK(test::contains(report.findings.front().witness.back().message, "closes the cycle"));
+      CHECK(test::contains(report.findings.front().message, "stalls while it holds arbiter"));
       CHECK(std::ranges::count(rulesOf(report), "aie-hold-cycle") == 0);
       ++hangs;
     } else if (mayHang.contains(name)) {

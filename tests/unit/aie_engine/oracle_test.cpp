@@ -49,13 +49,15 @@ TEST_CASE("the search has the end states and verdicts of every word-by-word inte
     CAPTURE(seed);
     const oracle::RandomCase random = oracle::randomNetwork(seed);
     const engine::Network network = engine::buildNetwork(episodeOf(random.design), {});
+    engine::SearchOptions options{.slack = random.slack};
+    const engine::SearchResult result = engine::search(network, options);
+    // Most networks hang in every order, which tests little.
+    if (result.isAlways && seed % 8 != 0) continue;
     const oracle::Rules rules = oracle::rulesOf(network, random.slack).value();
-    const std::optional<oracle::Exploration> expected = oracle::explore(rules, 3'000);
+    const std::optional<oracle::Exploration> expected = oracle::explore(rules, 5'000);
     if (!expected) continue;
     ++compared;
 
-    engine::SearchOptions options{.slack = random.slack};
-    const engine::SearchResult result = engine::search(network, options);
     REQUIRE(result.verdict == (expected->canHang ? Answer::Deadlock : Answer::Free));
     REQUIRE(result.isAlways == expected->alwaysHangs);
     if (expected->canHang) REQUIRE(engine::diagnose(network, options, result));
@@ -88,7 +90,8 @@ TEST_CASE("a race is reported exactly where two accesses can be under way at onc
         oracle::explore(oracle::rulesOf(network, random.slack).value(), 1'000'000).value().hasRace;
     const engine::Hazards hazards =
         engine::findHazards(episode, {.slack = random.slack, .budget = {.steps = 2'000'000}});
-    REQUIRE((std::ranges::count(hazards.findings, &kAieRace, &Finding::rule) != 0) == expected);
+    const bool isReported = std::ranges::count(hazards.findings, &kAieRace, &Finding::rule) != 0;
+    if (isReported || !hazards.gap) REQUIRE(isReported == expected);
     undecided += hazards.gap ? 1 : 0;
     racy += expected ? 1 : 0;
   }

@@ -37,18 +37,22 @@ void Periods::skip(const Sample& earlier, std::int64_t repeats, Machine& machine
 }
 
 std::optional<std::uint64_t> Periods::sample(Machine& machine, const Options& options) {
-  const Sample* oldest = nullptr;
-  std::int64_t repeats = 0;
-  for (std::size_t at = 0; (samples_ >> at) != 0; ++at) {
-    const Sample& earlier = kept_[at];
-    if (oldest != nullptr && oldest->step < earlier.step) continue;
-    const std::int64_t possible = repeatsSince(earlier, machine);
-    if (possible == kEndless) return earlier.step;
-    if (possible <= options.repeatsToRun) continue;
-    oldest = &earlier;
-    repeats = possible - options.repeatsToRun;
+  // Samples are kept as they are after a skip, so that is when an outer period can show.
+  for (bool hasSkipped = true; hasSkipped;) {
+    const Sample* oldest = nullptr;
+    std::int64_t repeats = 0;
+    for (std::size_t at = 0; (samples_ >> at) != 0; ++at) {
+      const Sample& earlier = kept_[at];
+      if (oldest != nullptr && oldest->step < earlier.step) continue;
+      const std::int64_t possible = repeatsSince(earlier, machine);
+      if (possible == kEndless) return earlier.step;
+      if (possible <= options.repeatsToRun) continue;
+      oldest = &earlier;
+      repeats = possible - options.repeatsToRun;
+    }
+    hasSkipped = oldest != nullptr;
+    if (hasSkipped) skip(*oldest, repeats, machine, options);
   }
-  if (oldest != nullptr) skip(*oldest, repeats, machine, options);
   Sample& latest = kept_[std::countr_zero(++samples_)];
   latest.state = machine.state;
   latest.step = machine.steps;

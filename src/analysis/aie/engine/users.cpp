@@ -61,7 +61,7 @@ class UserFinder {
  private:
   /// What a program's variables can hold.
   struct Carried {
-    std::set<LockId> locks;
+    std::map<Slot, std::set<LockId>> locks;
     /// For each handle that only one `Configure` assigns, its channel.
     std::map<Slot, std::optional<AgentId>> handles;
     std::set<AgentId> channels;
@@ -79,13 +79,46 @@ class UserFinder {
     }
   }
 
-  Carried carriedBy(const Code& code) const {
-    Carried carried;
+  std::map<Slot, std::set<LockId>> locksCarriedBy(const Code& code) const {
+    std::map<Slot, std::set<LockId>> carried;
+    std::multimap<Slot, Slot> flows;
+    std::vector<Slot> pending;
     for (const Instruction& instruction : code) {
       if (!instruction.result) continue;
       for (const Operand operand : {instruction.a, instruction.b, instruction.c}) {
-        if (operand.lock()) addPoolOf(*operand.lock(), carried.locks);
+        if (operand.variable()) flows.emplace(operand.value, *instruction.result);
+        if (!operand.lock()) continue;
+        addPoolOf(*operand.lock(), carried[*instruction.result]);
+        pending.push_back(*instruction.result);
       }
+    }
+    while (!pending.empty()) {
+      const Slot from = pending.back();
+      pending.pop_back();
+      for (auto [flow, end] = flows.equal_range(from); flow != end; ++flow) {
+        std::set<LockId>& locks = carried[flow->second];
+        const std::size_t before = locks.size();
+        if (flow->second != from) locks.insert(carried[from].begin(), carried[from].end());
+        if (locks.size() != before) pending.push_back(flow->second);
+      }
+    }
+    return carried;
+  }
+
+  /// A variable that no lock is seen to get into may hold any.
+  std::set<LockId> locksIn(Operand lock, const Carried& carried) const {
+    if (lock.constant()) return {LockId(lock.value)};
+    const auto known = carried.locks.find(static_cast<Slot>(lock.value));
+    if (known != carried.locks.end()) return known->second;
+    std::set<LockId> all;
+    for (const LockId id : network_.locks.ids()) all.insert(id);
+    return all;
+  }
+
+  Carried carriedBy(const Code& code) const {
+    Carried carried{.locks = locksCarriedBy(code)};
+    for (const Instruction& instruction : code) {
+      if (!instruction.result) continue;
       const auto [handle, isNew] = carried.handles.try_emplace(*instruction.result);
       handle->second.reset();
       if (instruction.kind != Instruction::Kind::Configure) continue;
@@ -97,11 +130,11 @@ class UserFinder {
   }
 
   void noteLockUse(User user, Operand lock, LockAction action, Operand amount,
-                   const std::set<LockId>& carried) {
+                   const Carried& carried) {
     if (lock.isUnknown()) return;
     user.gives = action == LockAction::Release;
     user.takes = !user.gives;
-    for (const LockId id : lock.constant() ? std::set{LockId(lock.value)} : carried) {
+    for (const LockId id : locksIn(lock, carried)) {
       addUser(network_.locks[id].users, user);
       if (action != LockAction::Acquire) continue;
       network_.locks[id].exact |= !isAie1_;
@@ -127,7 +160,7 @@ class UserFinder {
     const Code& code = network_.agents[agent].code;
     const std::vector<std::uint32_t> last = lastSources(code);
     const Carried carried = carriedBy(code);
-    if (agent == network_.host) hostLocks_ = carried.locks;
+    if (agent == network_.host) carriedByHost_ = carried;
     for (std::size_t at = 0; at != code.size(); ++at) {
       const Instruction& instruction = code[at];
       User user{agent, last[at]};
@@ -136,7 +169,7 @@ class UserFinder {
           if (const auto lock = instruction.a.lock()) network_.locks[*lock].exact = true;
           [[fallthrough]];
         case Instruction::Kind::Lock:
-          noteLockUse(user, instruction.a, instruction.action, instruction.b, carried.locks);
+          noteLockUse(user, instruction.a, instruction.action, instruction.b, carried);
           break;
         case Instruction::Kind::Load:
         case Instruction::Kind::Store:
@@ -157,9 +190,10 @@ class UserFinder {
     for (std::size_t at = 0; at != task.steps.size(); ++at) {
       const TaskTemplate::Step& step = task.steps[at];
       if (const std::optional<LockUse>& acquire = task.chain->descriptors[at].acquire) {
-        noteLockUse({task.channel}, step.acquire, acquire->action, step.acquireAmount, hostLocks_);
+        noteLockUse({task.channel}, step.acquire, acquire->action, step.acquireAmount,
+                    carriedByHost_);
       }
-      noteLockUse({task.channel}, step.release, LockAction::Release, {}, hostLocks_);
+      noteLockUse({task.channel}, step.release, LockAction::Release, {}, carriedByHost_);
     }
   }
 
@@ -228,7 +262,7 @@ class UserFinder {
   bool isAie1_;
   /// On AIE1, who waits for each state of each lock.
   IdVector<LockId, std::array<std::set<AgentId>, 2>> awaitedStates_;
-  std::set<LockId> hostLocks_;
+  Carried carriedByHost_;
 };
 
 }  // namespace

@@ -146,10 +146,18 @@ class Diagnoser {
   }
 
   std::string cause() {
-    if (!chain_.loopsTo) return deadEnd(chain_.agents.back());
+    if (!chain_.loopsTo) {
+      std::string end = deadEnd(chain_.agents.back());
+      for (std::size_t link = 1; link != chain_.agents.size(); ++link) {
+        if (shutsOut(chain_.agents[link], chain_.agents[link - 1])) {
+          return fmt::format("{}, since {}", heldArbiter(chain_.agents[link]), end);
+        }
+      }
+      return end;
+    }
     for (std::size_t link = *chain_.loopsTo; link != chain_.agents.size(); ++link) {
       if (agentAt(link).isContended() && machine_.holderOf(chain_.agents[link])) {
-        return heldArbiter(chain_.agents[link]);
+        return heldArbiter(chain_.agents[link]) + ", which the traffic that would free it needs";
       }
     }
     if (agentAt(*chain_.loopsTo).kind == Agent::Kind::Host) {
@@ -168,6 +176,17 @@ class Diagnoser {
     return listed(members) + (members.size() > 1 ? " wait for each other" : " waits for itself");
   }
 
+  /// Whether `waiter` needs an arbiter that the packet of another holds.
+  bool shutsOut(AgentId arbiter, AgentId waiter) const {
+    if (!network_.agents[arbiter].isContended() || !machine_.holderOf(arbiter)) return false;
+    const Wait wait = machine_.waitOf(waiter);
+    const Tree& holder = network_.trees[*machine_.holderOf(arbiter)];
+    const QueueId queue(wait.subject);
+    return wait.kind == Wait::Kind::Token ||
+           (std::ranges::count(holder.receivers, queue) == 0 &&
+            std::ranges::count(holder.legs, queue, &Leg::port) == 0);
+  }
+
   std::string heldArbiter(AgentId id) {
     const Agent& arbiter = network_.agents[id];
     const std::string holder = packetNameOf(network_, *machine_.holderOf(id));
@@ -177,8 +196,7 @@ class Diagnoser {
                            "or order the senders."
                          : "Route the packets over different arbiters, or give the receiver room "
                            "for the whole packet.";
-    return fmt::format("{} stalls while it holds {}, which the traffic that would free it needs",
-                       holder, arbiter.name);
+    return fmt::format("{} stalls while it holds {}", holder, arbiter.name);
   }
 
   std::string missingToken(AgentId channel) {
