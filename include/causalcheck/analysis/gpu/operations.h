@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "causalcheck/analysis/gpu/setup.h"
 #include "causalcheck/causal/lane_history.h"
@@ -83,6 +84,8 @@ struct Arrival {
   /// Also lowers the count of all later phases.
   bool drops = false;
   bool mustNotComplete = false;
+  /// If not empty, a fault in how early it completes its phase rests on this.
+  std::string_view timingGuess;
 };
 
 /// Each thread has one queue of each kind, with groups of its own.

@@ -136,7 +136,10 @@ std::uint32_t Machine::arrive(Lanes who, SiteId site, Location at, const Arrival
   }
   phase.beforeArrivals.learn(ordering_.now(who));
   ordering_.publish(who, phase.knowledge, std::max(arrival.orders, Orders::Execution));
+  const std::size_t guessCount = guesses_.size();
+  if (!arrival.timingGuess.empty()) guesses_.emplace_back(arrival.timingGuess);
   completePhaseIfDue(at, *mbarrier);
+  guesses_.resize(guessCount);
   return parity;
 }
 
