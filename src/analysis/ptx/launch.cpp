@@ -126,9 +126,8 @@ class Inputs {
       if (given.index == input.parameter && given.offset == input.offset)
         range = narrowed(range, given, input.bits);
     }
-    return terms_.input(input.offset == 0 ? std::string(input.name)
-                                          : fmt::format("{}+{}", input.name, input.offset),
-                        range);
+    const std::string place = input.offset == 0 ? "" : fmt::format("+{}", input.offset);
+    return terms_.input(fmt::format("param_{}{}", input.parameter, place), range);
   }
 
   Path& path_;

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "causalcheck/analysis/ptx/check.h"
 #include "causalcheck/driver/param_option.h"
@@ -133,6 +135,37 @@ std::vector<const ptx::Function*> chooseKernels(const ptx::Module& module,
   return kernels;
 }
 
+/// A compiler unrolls one line into many instructions. Their findings have one cause.
+void mergeBySource(std::vector<Finding>& findings, const SourceFile& file) {
+  const auto sourceOf = [&](Span span) {
+    std::string place;
+    for (const Origin& origin : file.originsOf(span)) {
+      place += fmt::format("{}:{}:{} ", origin.file, origin.position.line, origin.position.column);
+    }
+    return place.empty() ? std::to_string(span.begin) : place;
+  };
+  std::map<std::pair<const Rule*, std::set<std::string>>, std::size_t> firsts;
+  std::vector<Finding> merged;
+  for (Finding& finding : findings) {
+    std::set<std::string> places{sourceOf(finding.span)};
+    for (const Step& step : finding.witness) places.insert(sourceOf(step.span));
+    const auto [first, isNew] =
+        firsts.try_emplace({finding.rule, std::move(places)}, merged.size());
+    if (isNew) {
+      merged.push_back(std::move(finding));
+      continue;
+    }
+    Finding& kept = merged[first->second];
+    const bool isPossible = finding.certainty == Certainty::Possible;
+    if (isPossible == (kept.certainty == Certainty::Possible)) {
+      kept.count += finding.count;
+    } else if (!isPossible) {
+      kept = std::move(finding);
+    }
+  }
+  findings = std::move(merged);
+}
+
 std::vector<DesignReport> checkPtx(Input& input, const Arguments& arguments) {
   const ptx::Launch common = launchOf(arguments);
   std::vector<Setting> settings;
@@ -153,6 +186,7 @@ std::vector<DesignReport> checkPtx(Input& input, const Arguments& arguments) {
   std::vector<DesignReport> reports;
   for (const auto& [kernel, launch] : jobs) {
     DesignReport& report = reports.emplace_back(ptx::checkKernel(module, *kernel, launch));
+    mergeBySource(report.findings, input.file());
     for (const Option* option :
          {&kBlockOption, &kGridOption, &kCtaOption, &kParamOption, &kDynamicSharedOption}) {
       for (const std::string& value : arguments.values(*option)) {

@@ -239,7 +239,7 @@ void Lowering::decodeAddressConversion() {
 }
 
 void Lowering::decodeUnmodelled() {
-  if (argument(0).size() != 1 || operands_.size() > 4) {
+  if (argument(0).size() != 1 || operands_.size() < 2 || operands_.size() > 4) {
     emit(Action::Forget, {}, results());
     return;
   }

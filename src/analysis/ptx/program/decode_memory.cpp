@@ -122,6 +122,7 @@ bool Lowering::decodeParameter(bool isLoad) {
       assign(slotOf(value), type,
              {{inputSlot({Input::Kind::Parameter, 0, own->name, index, offset, type.bits})}});
     } else {
+      program_.losesArguments |= field.bits < type.bits;
       assign(slotOf(value), type, {{field.bits >= type.bits ? field.slot : kVoidSlot}});
     }
     offset = wrappingAdd(offset, type.bits / 8);
@@ -232,7 +233,12 @@ void Lowering::decodeTensorCore() {
   if (opcode_.has("aligned")) emitCollective(gpu::Group::Warp);
   if (opcode_.has("alloc")) emitAccess(source(0), AccessKind::Write, 4).count = 1;
   if (opcode_.has("ld")) emit(Action::Forget, {}, results());
-  if (opcode_.has("commit")) emitMbarrier(Action::Arrive, {source(0), constant(1), constant(0)});
+  if (opcode_.has("commit")) {
+    // The tensor core's queue is not modelled, so the arrival is made at once.
+    emitMbarrier(Action::Arrive, {source(0), constant(1), constant(0)}).note =
+        "The operations before `tcgen05.commit` can finish before another warp takes its next "
+        "step.";
+  }
   if (opcode_.has("mma") || opcode_.has("cp")) {
     emit(Action::UnknownAccess).note = "reads shared memory in a layout that is not modelled";
   }

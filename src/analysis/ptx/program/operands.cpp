@@ -106,7 +106,10 @@ Source Lowering::addressOf(const Operand& operand) {
   const Variable& variable = module_.variables[id];
   if (variable.space == Space::Shared) return constant(wrappingAdd(sharedBase(id), operand.number));
   // The arguments of a call have no fixed place, and their values are kept as registers.
-  if (variable.space == Space::Parameter && frames_.size() > 1) return {kVoidSlot};
+  if (variable.space == Space::Parameter && frames_.size() > 1) {
+    program_.losesArguments = true;
+    return {kVoidSlot};
+  }
   return {inputSlot({.kind = Input::Kind::Address, .name = variable.name}), operand.number};
 }
 

@@ -192,6 +192,8 @@ struct Program {
   std::optional<gpu::BufferId> dynamicBuffer;
   /// It names the shared memory of other CTAs.
   bool reachesOtherCtas = false;
+  /// An argument of a call is read in a way that is not followed.
+  bool losesArguments = false;
   /// The cluster is declared to be this CTA alone.
   bool isAloneInCluster = false;
   /// Values that are read from shared memory decide addresses, guards or synchronisation.

@@ -191,11 +191,12 @@ void separateSpaces(Program& program) {
       program, [](const Step& step) { return isComputation(step) && step.traits.generic; });
   Registers shared = graph::reachableFrom(values, seeds);
   const auto isWide = [](const Step& step) {
-    return touchesMemory(step) && step.operation.bits == 64;
+    const bool isLost = isComputation(step) && step.sources[0].slot == kVoidSlot;
+    return (touchesMemory(step) || isLost) && step.operation.bits == 64;
   };
   // Once a shared address has been stored, any pointer that is loaded can be one.
-  if (std::ranges::any_of(program.steps,
-                          [&](const Step& step) { return storesAnyOf(step, shared); })) {
+  const auto storesOne = [&](const Step& step) { return storesAnyOf(step, shared); };
+  if ((program.losesArguments && !seeds.empty()) || std::ranges::any_of(program.steps, storesOne)) {
     std::ranges::copy(resultsOf(program, isWide), std::back_inserter(seeds));
     shared = graph::reachableFrom(values, seeds);
   }

@@ -37,6 +37,7 @@ std::optional<std::int64_t> sharedAddress(const Step& step, std::int64_t number)
 
 void Executor::loseAccess(const Step& step, std::string_view cause) {
   leaveUndecided({Property::RaceFree, Property::InBounds}, step, cause);
+  if (guess_ != nullptr) ++session_.lostGuesses;
 }
 
 /// The lanes that reach a known place in this CTA's shared memory; nothing after a pause.
@@ -257,7 +258,9 @@ void Executor::copyBulk(const Step& step, gpu::Lanes who, const Numbers& operand
     loseAccess(step, "takes its size from a tensor map, which is not in the PTX");
   }
   if (!isLoad) {
-    record(step, who.mask, 0, {&addresses, bytes, AccessKind::Read});
+    // A box that lies outside its tensor is not stored, so it need not be read.
+    record(step, who.mask, step.traits.unsized ? kAllLanes : 0,
+           {&addresses, bytes, AccessKind::Read});
     return;
   }
   const gpu::Location mbarrier{0, static_cast<std::uint32_t>(operands[0])};

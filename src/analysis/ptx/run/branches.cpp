@@ -23,6 +23,11 @@ bool Executor::branch(const Step& step) {
     return true;
   }
   const Flow::Block& block = session_.flow.at(strand.pc);
+  // The other warps catch up before each trip of a loop, so that the CTA's state can repeat.
+  if (block.leavesByJump && !std::exchange(strand.hasYielded, true)) {
+    passTurn();
+    return false;
+  }
   Verdict verdict = judge(step, strand.lanes);
   if (verdict.open != 0 && !resolveOpenLanes(step, verdict) && !pause_) {
     speculate(strand.pc, verdict.open);
@@ -32,6 +37,7 @@ bool Executor::branch(const Step& step) {
   }
   if (pause_) return false;
   path_.isPastCheckpoint = false;
+  strand.hasYielded = false;
   if (block.leavesByJump) countTrip(block, verdict);
   const bool staysTogether = verdict.yes == strand.lanes || verdict.no == strand.lanes;
   diverge(step, verdict);
@@ -41,6 +47,7 @@ bool Executor::branch(const Step& step) {
 bool Executor::needsCheckpoint(const Flow::Block& block, const Verdict& verdict) {
   if (!block.leavesByJump || witness_ != nullptr || path_.isPastCheckpoint) return false;
   if (pause_) return pause_->reason == Pause::Reason::Question;
+  if ((*block.leavesByJump ? verdict.no : verdict.yes) == 0) return false;
   const LoopExit& exit = path_.loopExits[block.exitNumber];
   const std::uint32_t leader = exit.leader.value_or(path_.currentWarp);
   if (!verdict.written.isKnown())
@@ -98,12 +105,18 @@ void Executor::countTrip(const Flow::Block& block, const Verdict& verdict) {
   const bool goesOn = (block.leavesByJump == true ? verdict.no : verdict.yes) != 0;
   if (!goesOn) {
     warp().strands.front().polled.reset();
-    path_.visits.erase({path_.currentWarp, path_.pc()});
+    const std::pair place{path_.currentWarp, path_.pc()};
+    path_.visits.erase(place);
+    for (Trial& trial : path_.trials) {
+      if (trial.exit == place) trial.visitsLeft = 0;
+    }
   }
+  if (goesOn) ++warp().trips;
   LoopExit& exit = path_.loopExits[block.exitNumber];
   if (!exit.leader) exit.leader = path_.currentWarp;
   if (exit.leader != path_.currentWarp) return;
   exit.trips = goesOn ? exit.trips + 1 : 0;
+  if (!goesOn) exit.patterns = 0;
   path_.dependsOnSize |= exit.trips >= 2 && !verdict.written.isKnown();
 }
 

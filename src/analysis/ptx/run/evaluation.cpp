@@ -11,7 +11,13 @@ namespace {
 /// An operand with no more possible values than this is tried with each of them.
 constexpr Wide kFewValues = 8;
 constexpr std::uint64_t kWorkPerWarpOfNumbers = 25;
-constexpr std::uint64_t kWorkPerTerm = 30;
+constexpr std::uint64_t kWorkPerTerm = 40;
+
+/// A symbol that stands for a predicate may range over more than 0 and 1.
+Value asTruth(Terms& terms, Value value) {
+  if (!value.isSymbolic() || Range{0, 1}.contains(terms.range(value))) return value;
+  return terms.nonPositive(opposite(terms, value));
+}
 
 }  // namespace
 
@@ -56,10 +62,17 @@ void Executor::calculate(const Step& step, LaneMask lanes, LaneMask open) {
     if (result.isSymbolic()) session_.work += kWorkPerTerm;
     return result;
   };
+  const auto isSymbolic = [&] {
+    return std::ranges::any_of(from, [&](const Register* source) {
+      return source != nullptr && (*source)[lowestLane(lanes)].isSymbolic();
+    });
+  };
   const Slot slot = step.results[0];
   if (isUniform) {
     write(slot, lanes, resultIn(lowestLane(lanes)));
-  } else if (step.operation.code == Operation::Code::Unmodelled) {
+  } else if (step.operation.code == Operation::Code::Unmodelled ||
+             (guess_ != nullptr && isSymbolic())) {
+    // A term for each lane would cost much and decide nothing.
     write(slot, lanes, kUnknown);
   } else {
     session_.work += kWorkPerWarpOfNumbers;
@@ -137,7 +150,7 @@ Executor::Verdict Executor::judge(const Step& step, LaneMask lanes) {
   Value decided;
   for (const std::uint32_t lane : EachLane{isAlike ? laneBit(lowestLane(lanes)) : lanes}) {
     const LaneMask these = isAlike ? lanes : laneBit(lane);
-    if (guard[lane] != last) decided = decide(last = guard[lane]);
+    if (guard[lane] != last) decided = decide(asTruth(terms_, last = guard[lane]));
     if (verdict.written.isKnown()) verdict.written = last;
     if (decided.isKnown()) {
       (((decided.offset & 1) != 0) != step.guardIsNegated ? verdict.yes : verdict.no) |= these;
@@ -147,12 +160,7 @@ Executor::Verdict Executor::judge(const Step& step, LaneMask lanes) {
     verdict.open |= these;
   }
   verdict.isUniform = verdict.open == lanes && isAlike && verdict.condition.isSymbolic();
-  if (!verdict.written.isSymbolic() || verdict.open != 0 || guess_ != nullptr) return verdict;
-  if (witness_ == nullptr) {
-    if (path_.conditions.empty() || path_.conditions.back() != verdict.written) {
-      path_.conditions.push_back(verdict.written);
-    }
-  } else if (step.traits.divergent) {
+  if (witness_ != nullptr && step.traits.divergent && verdict.written.isSymbolic()) {
     // A mask on the thread's index within its block is often what keeps an index in bounds.
     std::vector<AtomId> leaves;
     terms_.collectLeaves(verdict.written, leaves);

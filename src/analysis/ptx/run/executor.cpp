@@ -79,7 +79,7 @@ Pause Executor::run() {
       if (!pause_ && session_.work > session_.budget) return {Pause::Reason::OutOfBudget};
       continue;
     }
-    if (++path_.currentWarp == path_.warps.size()) path_.currentWarp = 0;
+    passTurn();
     if (++idle < path_.warps.size()) continue;
     if (!unblock()) return finish();
     idle = 0;
@@ -157,6 +157,8 @@ void Executor::runStrand() {
       const bool goesOn = execute(step, strand.lanes);
       if (pause_) return;
       ++strand.pc;
+      // Otherwise the last warp to come would lead next, and the order would rotate.
+      if (step.action == Action::Barrier) passTurn();
       if (!goesOn) return;
     }
     const Strand& next = warp().strands.front();

@@ -39,6 +39,8 @@ struct Session {
   /// A store has gone to an unknown address, or may have, so tracked values can be wrong.
   bool hasStrayStores = false;
   bool hasForkedWithoutSync = false;
+  /// Accesses that were given up on a guess. A replay may still find them at fault.
+  std::uint64_t lostGuesses = 0;
 };
 
 /// Why a path has stopped running.
@@ -98,6 +100,9 @@ class Executor {
 
   // executor.cpp
   bool pickStrand();
+  void passTurn() {
+    if (++path_.currentWarp == path_.warps.size()) path_.currentWarp = 0;
+  }
   bool unblock();
   Pause finish();
   void runStrand();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace causalcheck::ptx {
 namespace {
@@ -16,6 +17,7 @@ constexpr std::size_t kMaxSuspects = 24;
 constexpr std::size_t kNamedChoices = 4;
 /// A size at which the threads of the first block pass the usual bounds masks.
 constexpr std::int64_t kAmpleSize = 1024;
+constexpr std::uint64_t kSearchesPerBudget = 16;
 constexpr std::uint64_t kReplaysPerBudget = 8;
 
 /// For `question` <= 0.
@@ -39,6 +41,7 @@ causal::Fingerprint keyOf(const Snapshot& snapshot, const Facts& facts, Value qu
   };
   for (const std::uint64_t part : {snapshot.shape, snapshot.full.low, snapshot.full.high})
     digest.add(part);
+  digest.add(snapshot.trialCount);
   addValue(question);
   std::ranges::for_each(snapshot.values, addValue);
   for (const Facts::Bound& bound : facts.bounds()) {
@@ -82,11 +85,12 @@ void Explorer::follow(Path path) {
   Executor executor(session_, path);
   for (bool goesOn = true; goesOn;) {
     const gpu::FaultLog::Guessed before = session_.log.guessed();
+    const std::uint64_t lostBefore = session_.lostGuesses;
     const Pause pause = executor.run();
     const gpu::FaultLog::Guessed after = session_.log.guessed();
     auto& suspects = after.causes > before.causes ? firstSuspects_ : laterSuspects_;
-    if (after.faults > before.faults && suspects.size() < kMaxSuspects)
-      suspects.push_back(path.choices);
+    const bool isSuspect = after.faults > before.faults || session_.lostGuesses > lostBefore;
+    if (isSuspect && suspects.size() < kMaxSuspects) suspects.push_back(path.choices);
 
     if (pause.reason == Reason::Checkpoint) {
       for (const AtomId leaf : leavesOf(session_.terms, {&pause.value, 1})) {
@@ -99,10 +103,13 @@ void Explorer::follow(Path path) {
     } else {
       goesOn = pause.reason == Reason::Question && fork(path, pause.value);
     }
+    // No proof is left to be had, so the rest is only a search for errors.
+    if (pause.reason == Reason::Abandoned)
+      limit_ = std::min(limit_, session_.work + session_.budget / kSearchesPerBudget);
     const bool isUnderWay =
         pause.reason == Reason::Question || (pause.reason == Reason::Checkpoint && goesOn);
     alwaysTraps_ &= isUnderWay || pause.reason == Reason::Trapped;
-    isOutOfBudget_ = session_.work > session_.budget || pending_.size() > kMaxPendingPaths ||
+    isOutOfBudget_ = session_.work > limit_ || pending_.size() > kMaxPendingPaths ||
                      session_.terms.size() > kMaxTerms;
     goesOn &= !isOutOfBudget_;
   }
@@ -110,9 +117,21 @@ void Explorer::follow(Path path) {
 
 /// Goes on with one answer and keeps the other for later. False if this state has been met before.
 bool Explorer::fork(Path& path, Value question) {
+  if (!path.trials.empty()) {
+    Value original = question;
+    for (const Trial& trial : path.trials | std::views::reverse) {
+      original = substitute(session_.terms, original, trial.pattern->origin());
+    }
+    original = path.facts.simplify(original);
+    if (const std::optional<bool> answer = path.facts.answer(original)) {
+      choose(path, question, *answer);
+      return true;
+    }
+    if (original.isSymbolic()) question = original;
+  }
   const Snapshot snapshot = takeSnapshot(path, liveness_, session_.terms);
   session_.work += workFor(snapshot) + path.warps.size() * session_.program.slotCount +
-                   path.lastStores.size() * 8 + path.conditions.size() + path.choices.size();
+                   path.lastStores.size() * 8 + path.choices.size();
   if (!seen_.insert(keyOf(snapshot, path.facts, question)).second) return false;
   // Small sizes come first, so that a fault is first met in its simplest form.
   const bool first = Witness(session_.terms, 1).evaluate(question).value_or(0) <= 0;
@@ -129,7 +148,7 @@ void Explorer::choose(Path& path, Value question, bool answer) {
     path.machine.restOn(describeChoice(session_.terms, choice, site.name));
   }
   path.choices.push_back(choice);
-  path.facts.assume(choice, path.warps[path.currentWarp].barriers);
+  path.facts.assume(choice, path.warps[path.currentWarp].progress());
 }
 
 /// A size of 0 or less is left out: hosts do not launch such kernels, and many would hang.
@@ -141,7 +160,8 @@ void Explorer::confirm() {
   std::set<Witness> tried;
   for (const std::vector<Value>& choices : suspects) {
     for (const std::int64_t usual : {std::int64_t{1}, kAmpleSize}) {
-      if (session_.log.guessed().causes == 0 || session_.work > limit) return;
+      const bool isAllKnown = session_.log.guessed().causes == 0 && session_.lostGuesses == 0;
+      if (isAllKnown || session_.work > limit) return;
       Witness witness(session_.terms, usual);
       if (witness.satisfy(choices, sizes_) && tried.insert(witness).second) replay(witness);
     }

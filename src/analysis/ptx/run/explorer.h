@@ -44,6 +44,7 @@ class Explorer {
   std::vector<std::vector<Value>> laterSuspects_;
   /// The parameters on which the length of some loop depends.
   std::set<AtomId> sizes_;
+  std::uint64_t limit_ = session_.budget;
   bool alwaysTraps_ = true;
   bool isOutOfBudget_ = false;
 };

@@ -10,7 +10,7 @@
 #include "analysis/ptx/program/program.h"
 #include "analysis/ptx/run/registers.h"
 #include "analysis/ptx/run/shared_values.h"
-#include "analysis/ptx/values/facts.h"
+#include "analysis/ptx/values/pattern.h"
 #include "causalcheck/analysis/gpu/machine.h"
 
 // Whatever here can affect a later step must be part of a `Snapshot` too.
@@ -32,6 +32,9 @@ struct Strand {
   /// The poll of a shared flag that it has made since the last write to any flag.
   std::optional<Pc> polled;
 
+  /// At a loop's exit, it has let the other warps have a turn.
+  bool hasYielded = false;
+
   bool isAtJoin() const { return !joins.empty() && joins.back().pc == pc; }
 };
 
@@ -49,8 +52,13 @@ struct Warp {
   std::map<std::int64_t, LaneMask> unacquiredFlags;
   /// The barriers of the whole CTA that it has come to.
   std::uint64_t barriers = 0;
+  /// The trips of loops that it has made since.
+  std::uint32_t trips = 0;
   /// How many of the unknown predicates were true in its last `bar.red`.
   Value reducedCount;
+
+  /// Comparable between warps that run the same code.
+  std::uint64_t progress() const { return barriers << 32U | trips; }
 };
 
 struct Snapshot;
@@ -60,6 +68,20 @@ struct LoopExit {
   /// The first warp to come here. Its trips stand for those of all.
   std::optional<std::uint32_t> leader;
   std::uint64_t trips = 0;
+  /// The patterns that have been made here since the loop was entered.
+  std::size_t patterns = 0;
+};
+
+/// The first period after a loop's state has become a pattern. Questions about the pattern get the
+/// answer that the original state gives, and so gather the facts that its other instances need.
+struct Trial {
+  std::shared_ptr<const Pattern> pattern;
+  std::pair<std::uint32_t, Pc> exit;
+  /// 0 once the loop has been left.
+  std::size_t visitsLeft = 0;
+  bool ignoresAccesses = false;
+  /// Its variables stand for any values, so no facts about them are kept.
+  bool isLastResort = false;
 };
 
 /// Threads that went round the barriers in a branch, and never come to another.
@@ -87,8 +109,8 @@ struct Path {
 
   /// The questions that were answered "yes" to get here.
   std::vector<Value> choices;
-  /// The symbolic conditions that have been evaluated, in order.
-  std::vector<Value> conditions;
+  /// Innermost last.
+  std::vector<Trial> trials;
   /// Sums over the events so far, by which the period of a loop is guessed.
   std::uint64_t accessTrace = 0;
   std::uint64_t syncTrace = 0;

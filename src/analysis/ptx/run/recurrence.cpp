@@ -7,8 +7,14 @@ namespace {
 
 /// After this many visits, a value that changes irregularly no longer rules a period out.
 constexpr std::size_t kVisitsBeforeWidening = 8;
+/// After this many, nor does the pattern of another loop, which would have closed by then.
+constexpr std::size_t kVisitsBeforeNesting = 30;
 /// After this many, nor do accesses that keep moving. Periods of up to 18 trips are found by then.
 constexpr std::size_t kVisitsBeforeIgnoringAccesses = 38;
+
+/// A loop whose patterns have failed this often gives up counting its trips.
+constexpr std::size_t kPatternsBeforeLastResort = 2;
+constexpr std::uint64_t kWorkPerMatch = 100;
 
 bool isPeriodic(const Snapshot& first, const Snapshot& second, const Snapshot& third,
                 bool ignoresAccesses) {
@@ -30,11 +36,15 @@ bool Recurrence::covers(Path& path, bool hasKnownLength) {
   session_.work += workFor(*now);
   for (const Invariant& invariant : invariants_[now->shape]) {
     const Snapshot& state = invariant.state;
+    if (state.trialCount > now->trialCount) continue;
     if (invariant.ignoresAccesses ? state.sync != now->sync : state.full != now->full) continue;
-    session_.work += workFor(state);
+    // Most matches fail at once, on a counter.
+    session_.work += kWorkPerMatch + state.values.size() / 8;
     if (invariant.pattern.matches(state.values, invariant.bounds, now->values, path.facts))
       return true;
   }
+
+  if (endTrial(path, *now)) return false;
 
   Visits& visits = path.visits[{path.currentWarp, path.pc()}];
   if (visits.size() > kVisitsBeforeIgnoringAccesses) visits.erase(visits.begin());
@@ -57,20 +67,31 @@ bool Recurrence::generalise(Path& path, const Visits& visits, std::size_t period
   const auto& [first, second, third] = states;
   if (!isPeriodic(*first, *second, *third, ignoresAccesses)) return false;
 
+  if (visits.size() < kVisitsBeforeNesting && !haveSameCounters(*first, *third)) return false;
+
   session_.work += workFor(*third) * 4;
-  Invariant invariant{Pattern(session_.terms), *third, {}, ignoresAccesses};
-  Pattern& pattern = invariant.pattern;
+  Pattern pattern(session_.terms);
+  std::size_t& attempts = path.loopExits[session_.flow.at(path.pc()).exitNumber].patterns;
+  const bool isLastResort = attempts >= kPatternsBeforeLastResort;
+  std::vector<Value> values(third->values.size());
   for (std::size_t at = 0; at < third->values.size(); ++at) {
-    Value& general = invariant.state.values[at];
-    general = pattern.extrapolate(second->values[at], third->values[at]);
+    Value& general = values[at];
+    general = isLastResort ? pattern.widen(second->values[at], third->values[at])
+                           : pattern.extrapolate(second->values[at], third->values[at]);
     if (general.isUnknown() || pattern.isWidened(general) ||
         pattern.at(general, -2) == first->values[at])
       continue;
     if (visits.size() < kVisitsBeforeWidening) return false;
     general = pattern.widen(second->values[at], third->values[at]);
   }
-  restoreValues(path, liveness_, invariant.state.values);
-  carryFacts(path, pattern, states);
+  ++attempts;
+  restoreValues(path, liveness_, values);
+  for (const auto& [variable, origin] : pattern.origin()) variables_.insert(variable);
+  path.trials.push_back({std::make_shared<const Pattern>(std::move(pattern)),
+                         {path.currentWarp, path.pc()},
+                         period,
+                         ignoresAccesses,
+                         isLastResort});
   path.machine.restOn("A loop runs for some more trips like its last ones.");
   if (ignoresAccesses) {
     const gpu::Site& site = session_.program.setup.sites[session_.program.steps[path.pc()].site];
@@ -79,41 +100,45 @@ bool Recurrence::generalise(Path& path, const Visits& visits, std::size_t period
           property, "the accesses of a loop of unknown length do not repeat", site.span);
     }
   }
-  invariant.state = takeSnapshot(path, liveness_, session_.terms);
-  invariant.bounds.assign(path.facts.bounds().begin(), path.facts.bounds().end());
-  invariants_[invariant.state.shape].push_back(std::move(invariant));
   return true;
 }
 
-/// Takes the last period's decisions to hold in every later one. A match checks that they do.
-void Recurrence::carryFacts(Path& path, Pattern& pattern,
-                            const std::array<const Snapshot*, 3>& states) {
-  constexpr int kMostQuestionsPerCondition = 8;
-  Terms& terms = session_.terms;
-  const Facts actual = path.facts;
-  const std::uint64_t now = path.warps[path.currentWarp].barriers;
+bool Recurrence::haveSameCounters(const Snapshot& a, const Snapshot& b) const {
+  return std::ranges::all_of(b.leaves, [&](AtomId leaf) {
+    return !variables_.contains(leaf) || std::ranges::binary_search(a.leaves, leaf);
+  });
+}
+
+/// Counts a visit of the trial at this exit, if there is one. After the last, the state is kept.
+bool Recurrence::endTrial(Path& path, const Snapshot& now) {
+  const auto trial = std::ranges::find_if(path.trials, [&](const Trial& other) {
+    return other.visitsLeft != 0 && other.exit == std::pair(path.currentWarp, path.pc());
+  });
+  if (trial == path.trials.end()) return false;
+  if (--trial->visitsLeft != 0) return true;
+  Invariant invariant{*trial->pattern, now, {}, trial->ignoresAccesses};
+  const bool isLastResort = trial->isLastResort;
+  path.trials.erase(trial);
+  // What is computed from a variable, such as its half, is not an instance of it.
+  for (Value& value : invariant.state.values) {
+    if (invariant.pattern.isDerived(value)) value = invariant.pattern.widen({}, value);
+  }
+  restoreValues(path, liveness_, invariant.state.values);
+  invariant.state = takeSnapshot(path, liveness_, session_.terms);
+  invariant.pattern.adopt(now.leaves);
+  for (const auto& [variable, origin] : invariant.pattern.origin()) variables_.insert(variable);
   // What was loaded in one particular trip is of no use in the others.
-  const std::vector<AtomId> live = leavesOf(terms, states[1]->values);
   path.facts.forget([&](const Facts::Bound& bound) {
     const Value term{0, bound.term};
-    return !std::ranges::includes(live, leavesOf(terms, {&term, 1}));
+    const std::vector<AtomId> leaves = leavesOf(session_.terms, {&term, 1});
+    const auto isVariable = [&](AtomId leaf) { return invariant.pattern.origin().contains(leaf); };
+    return std::ranges::any_of(leaves, isVariable) ? isLastResort
+                                                   : !std::ranges::includes(now.leaves, leaves);
   });
 
-  const std::size_t count = states[2]->conditionCount - states[1]->conditionCount;
-  if (count != states[1]->conditionCount - states[0]->conditionCount) return;
-  for (std::size_t at = states[1]->conditionCount; at < states[2]->conditionCount; ++at) {
-    const Value general = pattern.extrapolate(path.conditions[at - count], path.conditions[at]);
-    if (pattern.isWidened(general)) continue;
-    for (int round = 0; round < kMostQuestionsPerCondition; ++round) {
-      const Value open = path.facts.simplify(general);
-      if (!open.isSymbolic()) break;
-      const Value question = path.facts.nextQuestion(open);
-      const std::optional<bool> answer = actual.answer(actual.simplify(pattern.at(question, 0)));
-      if (!answer) break;
-      path.choices.push_back(*answer ? question : opposite(terms, question));
-      path.facts.assume(path.choices.back(), now);
-    }
-  }
+  invariant.bounds.assign(path.facts.bounds().begin(), path.facts.bounds().end());
+  invariants_[invariant.state.shape].push_back(std::move(invariant));
+  return true;
 }
 
 }  // namespace causalcheck::ptx

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "analysis/ptx/run/executor.h"
@@ -13,8 +14,9 @@ namespace causalcheck::ptx {
 ///
 /// Once three visits to a loop's exit lie equal periods apart, the path's state is replaced by a
 /// pattern with a symbolic count of further periods. The old state is the pattern's instance at 0,
-/// so nothing is lost however wrong the guess is. A path that later comes to any instance of a
-/// pattern can stop, since all of them are being followed.
+/// so nothing is lost however wrong the guess is. One period on, as a `Trial`, the state and its
+/// facts become an invariant. A path that later comes to any instance of an invariant can stop,
+/// since all of them are being followed.
 class Recurrence {
  public:
   Recurrence(Session& session, Liveness& liveness) : session_(session), liveness_(liveness) {}
@@ -34,12 +36,15 @@ class Recurrence {
   };
 
   bool generalise(Path& path, const Visits& visits, std::size_t period, bool ignoresAccesses);
-  void carryFacts(Path& path, Pattern& pattern, const std::array<const Snapshot*, 3>& states);
+  bool endTrial(Path& path, const Snapshot& now);
+  bool haveSameCounters(const Snapshot& a, const Snapshot& b) const;
 
   Session& session_;
   Liveness& liveness_;
   /// By the shape of their states.
   std::map<std::uint64_t, std::vector<Invariant>> invariants_;
+  /// Of all patterns.
+  std::set<AtomId> variables_;
   bool hasSkippedKnownTrips_ = false;
 };
 

@@ -37,8 +37,8 @@ std::uint64_t shapeOf(Path& path) {
   for (const Warp& warp : path.warps) {
     add(warp.strands.size(), warp.doubtful, warp.unpublished, warp.fenced, warp.justFenced);
     for (const Strand& strand : warp.strands) {
-      add(strand.pc, strand.lanes, strand.joins.size(), strand.polled.has_value(),
-          strand.polled.value_or(0));
+      add(strand.pc, strand.lanes, strand.joins.size(), strand.hasYielded,
+          strand.polled.has_value(), strand.polled.value_or(0));
       for (const Join& join : strand.joins) add(join.pc, join.lanes);
     }
     for (const auto& [address, lanes] : warp.unacquiredFlags) add(address, lanes);
@@ -50,13 +50,15 @@ std::uint64_t shapeOf(Path& path) {
   return shape;
 }
 
-void forgetDeadFacts(Path& path, const Terms& terms, std::span<const Value> values) {
-  const std::vector<AtomId> live = leavesOf(terms, values);
-  const std::uint64_t now = path.warps[path.currentWarp].barriers;
+void forgetDeadFacts(Path& path, const Terms& terms, std::span<const AtomId> live) {
+  std::uint64_t now = path.warps[path.currentWarp].progress();
+  for (const Warp& warp : path.warps) {
+    if (!warp.strands.empty()) now = std::min(now, warp.progress());
+  }
   path.facts.forget([&](const Facts::Bound& bound) {
     std::vector<AtomId> leaves;
     terms.collectLeaves({0, bound.term}, leaves);
-    // Until the next barrier, another warp may yet load the same value, and must decide alike.
+    // A warp that has not got as far may yet load the same value, and must decide alike.
     const bool isLoaded = std::ranges::any_of(
         leaves, [&](AtomId leaf) { return terms.atom(leaf).kind == Atom::Kind::Load; });
     if (isLoaded && bound.time >= now) return false;
@@ -86,15 +88,22 @@ Snapshot takeSnapshot(Path& path, Liveness& liveness, const Terms& terms) {
                     .sync = path.machine.syncFingerprint(),
                     .full = path.machine.fullFingerprint(),
                     .accessTrace = path.accessTrace,
-                    .syncTrace = path.syncTrace,
-                    .conditionCount = path.conditions.size()};
+                    .syncTrace = path.syncTrace};
   const auto addRegister = [&](const Register& values) {
     const std::uint32_t count = values.isUniform() ? 1 : kLanesPerWarp;
     snapshot.shape = mixHash(snapshot.shape, count);
     for (std::uint32_t lane = 0; lane < count; ++lane) snapshot.values.push_back(values[lane]);
   };
   visitState(path, liveness, addRegister, [&](Value value) { snapshot.values.push_back(value); });
-  forgetDeadFacts(path, terms, snapshot.values);
+  snapshot.leaves = leavesOf(terms, snapshot.values);
+  forgetDeadFacts(path, terms, snapshot.leaves);
+  const auto isLive = [&](const auto& variable) {
+    return std::ranges::binary_search(snapshot.leaves, variable.first);
+  };
+  std::erase_if(path.trials, [&](const Trial& trial) {
+    return trial.visitsLeft == 0 && std::ranges::none_of(trial.pattern->origin(), isLive);
+  });
+  snapshot.trialCount = path.trials.size();
   return snapshot;
 }
 

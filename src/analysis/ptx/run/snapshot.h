@@ -16,11 +16,15 @@ struct Snapshot {
   causal::Fingerprint full;
   /// Of the live registers and of shared memory.
   std::vector<Value> values;
+  /// The unknowns in them, ascending.
+  std::vector<AtomId> leaves;
+
+  /// A path on trial follows only some of its launches, so it stands in for no path that is not.
+  std::size_t trialCount = 0;
 
   /// How far the path had come.
   std::uint64_t accessTrace = 0;
   std::uint64_t syncTrace = 0;
-  std::size_t conditionCount = 0;
 };
 
 /// Also makes the path forget the facts that nothing live depends on, so that paths which differ

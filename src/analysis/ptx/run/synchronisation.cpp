@@ -26,7 +26,7 @@ void Executor::synchronise(const Step& step, LaneMask lanes) {
     if (!forEachGroup(step, lanes, step.sources.size(), act) && !pause_)
       abandon(step, kUnknownOperand);
   };
-  if (!step.note.empty()) session_.assumptions.insert(step.note);
+
   switch (step.action) {
     case Action::Exchange: return exchange(step, lanes);
     case Action::Barrier: return barrier(step, lanes);
@@ -42,6 +42,7 @@ void Executor::synchronise(const Step& step, LaneMask lanes) {
       }
       return machine.waitCluster(own(lanes), step.site);
     case Action::Collective:
+      if (!step.note.empty()) session_.assumptions.insert(step.note);
       if (guess_ != nullptr) return requireConvergence(step, lanes, kAllLanes);
       return machine.collective(own(lanes), step.site, step.group, Orders::Nothing);
     case Action::SyncWarp:
@@ -116,6 +117,11 @@ void Executor::barrier(const Step& step, LaneMask lanes) {
       operation.trueLanes |= laneBit(lane);
     }
   }
+  // The lanes of a warp can come in several groups.
+  const bool isFirstGroup = std::ranges::none_of(warp().strands, [&](const Strand& other) {
+    return other.pc == path_.pc() + 1 &&
+           (other.lanes & path_.machine.runnable(path_.currentWarp)) == 0;
+  });
   const bool isKnown = forEachGroup(step, lanes, 2, [&](gpu::Lanes who, const Numbers& numbers) {
     operation.barrier = word(numbers[0]);
     if (step.traits.counted) operation.count = word(numbers[1]);
@@ -131,9 +137,8 @@ void Executor::barrier(const Step& step, LaneMask lanes) {
   }
   if (step.traits.counted || !step.traits.aligned) return;
   warp().unpublished &= ~lanes;
-  // The lanes of a warp can come in several groups. The first one counts.
-  const auto isAlreadyHere = [&](const Strand& other) { return other.pc == path_.pc() + 1; };
-  if (std::ranges::none_of(warp().strands, isAlreadyHere)) ++warp().barriers;
+  if (isFirstGroup) ++warp().barriers;
+  warp().trips = 0;
   path_.lastBarrier = step.site;
   checkBypass();
 }
@@ -176,8 +181,8 @@ void Executor::useMbarrier(const Step& step, gpu::Lanes who, const Numbers& oper
       return machine.changeBytes(who, step.site, at, extend(operands[1], 32, true));
     case Action::BulkCopy: return copyBulk(step, who, operands);
     case Action::Arrive: {
-      const gpu::Arrival arrival{word(operands[1]), word(operands[2]), ordersOf(step),
-                                 step.traits.drops, step.traits.mustNotComplete};
+      const gpu::Arrival arrival{word(operands[1]), word(operands[2]),           ordersOf(step),
+                                 step.traits.drops, step.traits.mustNotComplete, step.note};
       const Value token{machine.arrive(who, step.site, at, arrival)};
       for (const Slot slot : step.results) write(slot, who.mask, token);
       return;

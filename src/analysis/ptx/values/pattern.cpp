@@ -38,7 +38,7 @@ bool areCounterparts(const Terms& terms, std::span<const Summand> ours,
 Pattern::Pattern(Terms& terms)
     : terms_(&terms),
       counter_(terms.summands(terms.fresh({0, kMostPeriods})).front().atom),
-      variables_{counter_} {}
+      origin_{{counter_, {}}} {}
 
 Value Pattern::widen(Value before, Value now) {
   if (before == now) return now;
@@ -47,7 +47,7 @@ Value Pattern::widen(Value before, Value now) {
   const auto [entry, isNew] = widened_.try_emplace({before.term, now.term, change});
   if (isNew) {
     entry->second = terms_->fresh();
-    variables_.insert(terms_->summands(entry->second).front().atom);
+    origin_[terms_->summands(entry->second).front().atom] = {0, now.term};
   }
   return entry->second.plus(now.offset);
 }
@@ -73,17 +73,33 @@ Value Pattern::extrapolate(Value before, Value now) {
   return terms_->sum(result, terms_->product(change, terms_->valueOf(counter_)));
 }
 
+void Pattern::adopt(std::span<const AtomId> leaves) {
+  for (const AtomId leaf : leaves) {
+    if (leaf > counter_ && terms_->atom(leaf).kind == Atom::Kind::Fresh)
+      origin_.try_emplace(leaf, terms_->valueOf(leaf));
+  }
+}
+
 Value Pattern::at(Value value, std::int64_t count) const {
   return value.isSymbolic() ? substitute(*terms_, value, {{counter_, {count}}}) : value;
 }
 
 bool Pattern::isWidened(Value value) const { return hasFreeVariable(value, {{counter_, {}}}); }
 
+bool Pattern::isDerived(Value value) const {
+  return std::ranges::any_of(terms_->summands(value), [&](Summand summand) {
+    const Atom& atom = terms_->atom(summand.atom);
+    if (atom.kind == Atom::Kind::NonPositive || atom.kind == Atom::Kind::Zero)
+      return isDerived(atom.operands[0]);
+    return !origin_.contains(summand.atom) && isWidened(terms_->valueOf(summand.atom));
+  });
+}
+
 bool Pattern::hasFreeVariable(Value value, const Bindings& bindings) const {
   std::vector<AtomId> leaves;
   terms_->collectLeaves(value, leaves);
   return std::ranges::any_of(
-      leaves, [&](AtomId leaf) { return variables_.contains(leaf) && !bindings.contains(leaf); });
+      leaves, [&](AtomId leaf) { return origin_.contains(leaf) && !bindings.contains(leaf); });
 }
 
 /// Guesses what the variables in `general` stand for. A wrong guess only makes the match fail.
@@ -91,8 +107,7 @@ void Pattern::bind(Value general, Value value, Bindings& bindings) const {
   if (value.isUnknown() || !hasFreeVariable(general, bindings)) return;
   for (const auto [id, factor] : terms_->summands(general)) {
     const Value rest = terms_->sum(general, terms_->valueOf(id), -factor);
-    if (!variables_.contains(id) || bindings.contains(id) || hasFreeVariable(rest, bindings))
-      continue;
+    if (!origin_.contains(id) || bindings.contains(id) || hasFreeVariable(rest, bindings)) continue;
     const Value multiple = terms_->sum(value, substitute(*terms_, rest, bindings), -1);
     if (multiple.isUnknown() || terms_->stride(multiple) % factor != 0) return;
     bindings[id] =
@@ -115,11 +130,14 @@ bool Pattern::matches(std::span<const Value> general, std::span<const Facts::Bou
   Bindings bindings;
   for (std::size_t at = 0; at < general.size(); ++at) {
     if (general[at].isKnown() && general[at] != facts.simplify(values[at])) return false;
-    if (bindings.size() < variables_.size()) bind(general[at], values[at], bindings);
+    if (bindings.size() < origin_.size()) bind(general[at], values[at], bindings);
   }
-  const Value count =
-      bindings.try_emplace(counter_, terms_->valueOf(counter_).plus(1)).first->second;
-  if (facts.range(count).low < 0) return false;
+  bindings.try_emplace(counter_, terms_->valueOf(counter_).plus(1));
+  for (const auto& [variable, value] : bindings) {
+    Range allowed = terms_->range(terms_->valueOf(variable));
+    if (allowed.high == kMostPeriods) allowed.high = Range::kEndless;
+    if (!allowed.contains(facts.range(value))) return false;
+  }
 
   for (std::size_t at = 0; at < general.size(); ++at) {
     if (!general[at].isSymbolic()) continue;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <span>
 #include <tuple>
 
@@ -20,10 +19,17 @@ class Pattern {
   Value extrapolate(Value before, Value now);
   /// The same without the counter: a variable takes the place of whatever differs.
   Value widen(Value before, Value now);
+  /// What the variables are in the state that the pattern was made from.
+  const Bindings& origin() const { return origin_; }
+  /// Makes variables of the fresh values among `leaves` that are younger than the pattern.
+  void adopt(std::span<const AtomId> leaves);
   /// The value for one count of periods.
   Value at(Value value, std::int64_t count) const;
   /// Whether the value has a variable other than the counter.
   bool isWidened(Value value) const;
+
+  /// Whether such a variable is inside an operation that no match could undo.
+  bool isDerived(Value value) const;
 
   /// Whether `values`, under `facts`, are an instance of `general` that keeps its `bounds`.
   bool matches(std::span<const Value> general, std::span<const Facts::Bound> bounds,
@@ -35,7 +41,7 @@ class Pattern {
 
   Terms* terms_;
   AtomId counter_ = 0;
-  std::set<AtomId> variables_;
+  Bindings origin_;
   std::map<std::tuple<TermId, TermId, std::int64_t>, Value> widened_;
 };
 
