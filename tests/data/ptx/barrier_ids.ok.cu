@@ -1,0 +1,13 @@
+// No fault: each team has its own.
+#include "gates.cuh"
+__global__ void __launch_bounds__(128) barrier_ids(const float* in, float* left, float* right) {
+  __shared__ float slot[128];
+  slot[threadIdx.x] = in[threadIdx.x];
+  if (threadIdx.x < 64) {
+    meet(1, 64);
+    left[threadIdx.x] = slot[threadIdx.x ^ 32];
+  } else {
+    meet(2, 64);
+    right[2 * threadIdx.x] = slot[threadIdx.x ^ 33] + 1;
+  }
+}

@@ -1,0 +1,236 @@
+#include "oracles/ptx/kernel_text.h"
+#include "support/check.h"
+#include "support/process.h"
+#include "support/test.h"
+
+namespace causalcheck::test {
+namespace {
+
+using ptx::kernelText;
+
+/// A letter for each of convergent, deadlock-free, race-free and in-bounds: holds, undecided,
+/// violated.
+std::string outcomes(const std::string& body, int threads = 64, const std::string& before = "") {
+  std::string letters;
+  const FileReport report = checkText("a.ptx", kernelText(body, threads, before));
+  for (const auto& [property, outcome] : report.designs.at(0).properties)
+    letters += nameOf(outcome)[0];
+  return letters;
+}
+
+int statusWith(const std::string& text, std::vector<std::string> options) {
+  const ScratchDirectory scratch;
+  options.insert(options.begin(), {"check", scratch.write("a.ptx", text)});
+  return runCausalcheck(options).status;
+}
+
+const std::string kWrite = "st.shared.u32 [own], t;\n";
+const std::string kRead = "ld.shared.u32 %r9, [mirror];\n";
+const std::string kSync = "bar.sync 0;\n";
+/// Leaves in %p1 a condition on each thread's own data.
+const std::string kOnData =
+    "mad.wide.u32 %rd1, t, 4, data; ld.global.u32 %r8, [%rd1]; setp.eq.s32 %p1, %r8, 0;\n";
+
+/// %r1 counts the trips.
+std::string loop(const std::string& body, const std::string& trips = "n") {
+  return "mov.u32 %r1, 0; top:\n" + body + "add.s32 %r1, %r1, 1; setp.lt.s32 %p9, %r1, " + trips +
+         "; @%p9 bra top;\n";
+}
+
+TEST_CASE("instructions compute what the PTX ISA says") {
+  // Each leaves a value in %r1. Lane 5 must find the number, and no other, or the kernel races.
+  const auto [code, number] = GENERATE(table<std::string, int>({
+      {"bfe.s32 %r1, t, 0, 3;", -3},
+      {"bfi.b32 %r1, t, 0xFFFF, 4, 4;", 0xFF5F},
+      {"prmt.b32 %r1, t, 0x8000, 0x0D04;", 0x05FF0500},
+      {"lop3.b32 %r1, t, 6, 8, 0xEA;", 12},
+      {"shf.l.wrap.b32 %r1, 0x80000000, t, 33;", 11},
+      {"bmsk.clamp.b32 %r1, t, 2;", 0x60},
+      {"bfind.u32 %r1, t;", 2},
+      {"mul.hi.u32 %r1, t, -1;", 4},
+      {"shr.s32 %r1, -64, t;", -2},
+      {"shl.b32 %r1, t, 32;", 0},
+      {"rem.s32 %r1, -7, t;", -2},
+      {"mad.lo.s32 %r2, t, 51, 0; cvt.s32.s8 %r1, %r2;", -1},
+      {"mov.b64 %rd1, {7, t}; mov.b64 {%r2, %r1}, %rd1;", 5},
+      {"setp.hi.u32 %p1|%p2, -1, t; selp.b32 %r1, 1, 2, %p2;", 2},
+      {"mov.u32 %r1, %lanemask_le;", 63},
+      {"shfl.sync.up.b32 %r1, t, 2, 0x1C00, -1;", 5},
+      {"shfl.sync.down.b32 %r1, t, 2, 31, -1;", 7},
+      {"shfl.sync.bfly.b32 %r1, t, 3, 31, -1;", 6},
+      {"shfl.sync.idx.b32 %r1, t, 2, 0x1C1F, -1;", 6},
+      {"setp.lt.u32 %p1, t, 3; vote.sync.ballot.b32 %r1, %p1, -1;", 7},
+      {"shr.u32 %r2, t, 2; match.any.sync.b32 %r1, %r2, -1;", 0xF0},
+      {"redux.sync.add.s32 %r1, t, -1;", 496},
+      {"setp.lt.u32 %p1, t, 40; bar.red.popc.u32 %r1, 1, !%p1;", 24},
+      {"st.shared.u32 [own], t; bar.sync 0; ld.shared.u16 %r1, [tile+35]; bar.sync 0;", 0x900},
+      {"cvta.shared.u64 %rd1, tile; mad.wide.u32 %rd2, t, 4, %rd1; st.u32 [%rd2], -2; ld.shared.s8 "
+       "%r1, [own];",
+       -2},
+  }));
+  const auto racesUnless = [&, &code = code](int expected) {
+    return outcomes(
+        fmt::format("{}\nsetp.eq.s32 %p3, t, 5; setp.ne.and.s32 %p3, %r1, {}, %p3;\n"
+                    "@%p3 st.shared.u32 [gate], t; ld.shared.u32 %r9, [gate];",
+                    code, expected));
+  };
+  CAPTURE(code);
+  CHECK(racesUnless(number) == "hhhh");
+  CHECK(racesUnless(number + 1)[2] == 'v');
+}
+
+TEST_CASE("a loop of unknown length is proved, but a fault in a late trip is still found") {
+  CHECK(outcomes(loop(kWrite + kSync + kRead + kSync)) == "hhhh");
+  CHECK(outcomes(loop(kWrite + kSync + kRead + "setp.ne.s32 %p1, %r1, 3000; @%p1 " + kSync)) ==
+        "hhvh");
+  CHECK(outcomes(loop(kWrite + kSync + kRead + kSync, "2000000000")) == "hhhh");
+  CHECK(outcomes(loop(kWrite + kSync + kRead + "setp.ne.s32 %p1, %r1, 3000; @%p1 " + kSync,
+                      "3002")) == "hhvh");
+  CHECK(outcomes(loop(kWrite + kSync + kRead + "setp.ne.s32 %p1, %r1, 3000; @%p1 " + kSync,
+                      "3001")) == "hhhh");
+}
+
+TEST_CASE("loops are proved when they nest, halve their count, or have a long period") {
+  const std::string exchange = kWrite + kSync + kRead + kSync;
+  CHECK(outcomes("mov.u32 %r2, 0; outer:" + loop(exchange) +
+                 "add.s32 %r2, %r2, 1; setp.lt.s32 %p1, %r2, m; @%p1 bra outer;") == "hhhh");
+  CHECK(outcomes("half:" + exchange + "shr.u32 n, n, 1; setp.ne.s32 %p1, n, 0; @%p1 bra half;") ==
+        "hhhh");
+  CHECK(outcomes(loop("rem.u32 %r2, %r1, 21; setp.eq.s32 %p1, %r2, 0; @%p1 bra skip;" + exchange +
+                      "skip:")) == "hhhh");
+  CHECK(outcomes(loop("rem.u32 %r2, %r1, 97; setp.ne.s32 %p1, %r2, 96;" + kWrite + kSync + kRead +
+                      "@%p1 " + kSync)) == "hhvh");
+}
+
+TEST_CASE("an index that grows with an unknown size is no error and no proof") {
+  CHECK(outcomes(loop("mad.lo.s32 %r2, %r1, 4, tile; ld.shared.u32 %r9, [%r2];" + kSync)) ==
+        "hhuu");
+  CHECK(outcomes("mad.lo.s32 %r2, n, 4, own; st.shared.u32 [%r2], t;" + kSync) == "hhuu");
+  CHECK(outcomes(loop("ld.shared.u32 %r9, [own+4];" + kSync))[3] == 'v');
+}
+
+TEST_CASE("a guard on data costs only the verdicts that depend on it") {
+  CHECK(outcomes(kOnData + "@%p1 " + kWrite + kSync + kRead) == "hhhh");
+  CHECK(outcomes(kOnData + "@%p1 " + kWrite + kRead) == "hhuh");
+  CHECK(outcomes(kOnData + "@%p1 ret;" + kWrite + kSync + kRead) == "hhhh");
+  CHECK(outcomes(kWrite + kOnData + "@%p1 ret;" + kSync + kRead) == "hhuh");
+  CHECK(outcomes(kOnData + "@%p1 ret; bar.sync 1, 64;") == "uuuu");
+  CHECK(outcomes(kOnData + "@%p1 bra skip;" + kSync + "skip:" + kSync) == "uuuu");
+  CHECK(outcomes(kOnData + "@%p1 bra skip; shfl.sync.up.b32 %r1, t, 1, 0, -1; skip:" + kSync) ==
+        "uuhh");
+}
+
+TEST_CASE("going round a barrier is suspect, and an early return is not") {
+  const std::string half = "setp.lt.u32 %p1, t, 16;";
+  CHECK(outcomes(half + "@%p1 ret;" + kSync + "st.global.u32 [data], t;") == "hhhh");
+  CHECK(outcomes(half + "@%p1 bra skip;" + kSync + "skip: st.global.u32 [data], t;") == "uhhh");
+}
+
+TEST_CASE("memory that the kernel writes does not give all threads one value") {
+  const std::string branch =
+      "ld.global.u32 %r1, [data]; setp.eq.s32 %p1, %r1, 0; @%p1 " + kSync + kSync;
+  CHECK(outcomes(branch) == "hhhh");
+  CHECK(outcomes("st.global.u32 [data], t;" + branch) == "uuuu");
+}
+
+TEST_CASE("one instruction storing to one address races only with values that differ") {
+  CHECK(outcomes("st.shared.u32 [tile], n;") == "hhhh");
+  CHECK(outcomes("st.shared.u32 [tile], t;") == "hhvh");
+  CHECK(outcomes("shr.u32 %r1, t, 5; st.shared.u32 [tile], %r1;") == "hhvh");
+  CHECK(outcomes(kOnData + "st.shared.u32 [tile], %r8;") == "hhuh");
+  CHECK(outcomes(loop("st.shared.u32 [tile], %r1;" + kSync, "3")) == "hhhh");
+}
+
+TEST_CASE("what is not modelled ends in undecided") {
+  const std::string init =
+      "setp.eq.s32 %p1, t, 0; @%p1 mbarrier.init.shared.b64 [gate], 1;" + kSync;
+  CHECK(outcomes("brand.new.op %r1;") == "uuuu");
+  CHECK(outcomes("call elsewhere;", 64, ".extern .func elsewhere;") == "uuuu");
+  CHECK(outcomes("call again;", 64, ".func again { call again; ret; }") == "uuuu");
+  CHECK(outcomes("trap;") == "uuuu");
+  CHECK(outcomes("barrier.cluster.arrive; barrier.cluster.wait;") == "huhh");
+  CHECK(
+      outcomes(
+          init +
+          "mapa.shared::cluster.u32 %r1, gate, 1; mbarrier.arrive.shared::cluster.b64 _, [%r1];") ==
+      "uuuu");
+  CHECK(outcomes(init + "mbarrier.test_wait.parity.shared.b64 %p2, [gate], 0; @%p2 " + kRead) ==
+        "uuuu");
+  CHECK(outcomes(
+            "spin: ld.volatile.global.u32 %r1, [data]; setp.eq.s32 %p1, %r1, 0; @%p1 bra spin;") ==
+        "huhh");
+  CHECK(outcomes(
+            "spin: atom.shared.cas.b32 %r1, [gate], 0, 1; setp.ne.s32 %p1, %r1, 0; @%p1 bra spin;"
+            "st.shared.u32 [tile], t; atom.shared.exch.b32 %r1, [gate], 0;") == "huuh");
+}
+
+TEST_CASE("a tensor copy is taken to deliver its bytes, and its first bytes can still race") {
+  const std::string copy =
+      "setp.eq.s32 %p1, t, 0; @%p1 mbarrier.init.shared.b64 [gate], 1;" + kSync +
+      "@%p1 mbarrier.arrive.expect_tx.shared.b64 _, [gate], 256;"
+      "@%p1 cp.async.bulk.tensor.1d.shared::cluster.global.mbarrier::complete_tx::bytes [tile], "
+      "[data, {0}], [gate];";
+  const std::string wait =
+      "spin: mbarrier.try_wait.parity.shared.b64 %p2, [gate], 0; @!%p2 bra spin;";
+  CHECK(outcomes(copy + wait + kRead) == "hhuu");
+  CHECK(outcomes(copy + kRead + wait) == "hhvu");
+}
+
+TEST_CASE("a wgmma reads its operands until it is waited for") {
+  const std::string start =
+      ".shared .align 128 .b8 b[256]; mov.u64 %rd1, b; bfe.u64 %rd1, %rd1, 4, 14; or.b64 %rd1, "
+      "%rd1, 0x80000;"
+      "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%r1, %r2, %r3, %r4}, {%r5, %r6, %r7, "
+      "%r8}, %rd1, 1, 1, 1, 0;"
+      "wgmma.commit_group.sync.aligned;";
+  const std::string overwrite = kSync + "st.shared.u32 [b+252], 0;";
+  CHECK(outcomes(start + "wgmma.wait_group.sync.aligned 0;" + overwrite, 128) == "hhhh");
+  CHECK(outcomes(start + "wgmma.wait_group.sync.aligned 1;" + overwrite, 128) == "hhvh");
+}
+
+TEST_CASE("an indexed branch goes to each of its targets") {
+  const auto choose = [](const std::string& second) {
+    return outcomes(kWrite +
+                    "and.b32 %r1, m, 1; list: .branchtargets zero, one; brx.idx %r1, list;"
+                    "zero:" +
+                    kSync + "bra done; one:" + second + "done:" + kRead);
+  };
+  CHECK(choose(kSync) == "hhhh");
+  CHECK(choose("") == "hhvh");
+}
+
+TEST_CASE("launch options narrow what is checked") {
+  const std::string byMode = kernelText(kWrite + "setp.gt.s32 %p1, m, 4; @%p1 " + kSync + kRead);
+  CHECK(statusWith(byMode, {}) == 1);
+  CHECK(statusWith(byMode, {"--param", "mode=5"}) == 0);
+  CHECK(statusWith(byMode, {"--param", "1=5.."}) == 0);
+  CHECK(statusWith(byMode, {"--param", "param_1=4..9"}) == 1);
+  CHECK(statusWith(byMode, {"--param", "1=5", "--block", "32"}) == 1);
+
+  const std::string byBlock =
+      kernelText(kWrite + "mov.u32 %r1, %ctaid.y; setp.ne.s32 %p1, %r1, 3; @%p1 " + kSync + kRead);
+  CHECK(statusWith(byBlock, {}) == 1);
+  CHECK(statusWith(byBlock, {"--grid", "8,3"}) == 0);
+  CHECK(statusWith(byBlock, {"--cta", "3,2"}) == 0);
+
+  const std::string dynamic = kernelText("mad.lo.s32 %r1, t, 4, pool; st.shared.u32 [%r1], t;", 64,
+                                         ".extern .shared .b8 pool[];");
+  CHECK(statusWith(dynamic, {}) == 3);
+  CHECK(statusWith(dynamic, {"--dynamic-shared", "256"}) == 0);
+  CHECK(statusWith(dynamic, {"--dynamic-shared", "255"}) == 1);
+
+  std::string shapeless = kernelText(kWrite);
+  shapeless.erase(shapeless.find(".reqntid 64"), 11);
+  CHECK(statusWith(shapeless, {}) == 3);
+  CHECK(statusWith(shapeless, {"--block", "64"}) == 0);
+  CHECK(statusWith(shapeless, {"--block", "65"}) == 1);
+  CHECK(statusWith(kernelText(loop(kSync)), {"--gpu-steps", "10"}) == 3);
+}
+
+TEST_CASE("a fault that needs an empty size is only possible") {
+  const std::string guarded = "setp.lt.s32 %p1, n, 1; @%p1 bra out;" + loop(kSync) + "out:";
+  CHECK(outcomes(kWrite + guarded + kRead) == "hhuh");
+}
+
+}  // namespace
+}  // namespace causalcheck::test
