@@ -117,7 +117,7 @@ class LaneHistory::Comparison {
       if (shared == 0) continue;
       const LineBytes ordered = shared & ~compare(*entry.footprint, piece.line, shared);
       if (ordered == 0 || !standsInFor(*entry.footprint)) continue;
-      if (!entry.footprint->access.isSameStoreAs(later_.access)) {
+      if (later_.access.mayBeShared && !entry.footprint->access.isSameStoreAs(later_.access)) {
         covered.push_back({ordered, entry.footprint});
       }
       entry.bytes &= ~ordered;

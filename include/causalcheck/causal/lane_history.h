@@ -29,6 +29,8 @@ struct LaneAccess {
   Strength strength = Strength::Plain;
   /// The access may not really happen, so it never stands in for one that does.
   bool guessed = false;
+  /// A race with another store of its site may be harmless, so it must not hide any other race.
+  bool mayBeShared = true;
 
   bool isAsynchronous() const { return issuer != stamp.agent; }
   bool isSameStoreAs(const LaneAccess& write) const {
@@ -58,8 +60,6 @@ struct LaneRace {
 /// Memory is cut into lines of 128 bytes. A line lists its accesses, each with a mask of the bytes
 /// on which no later one stands in for it. Single lanes are looked at only where the masks overlap
 /// and the earlier access is not known as a whole. Copies share the lines that neither has changed.
-///
-/// A race between two stores of one site may be harmless, so it never hides any other race.
 class LaneHistory {
  public:
   /// Adds the access and appends its races, including those among its own lanes.

@@ -91,11 +91,13 @@ TEST_CASE("verdicts equal those of trying every interleaving") {
   std::mt19937 random(6);
   const int count = kernelCount(6000);
   std::map<std::optional<Behaviour>, int> tally;
+  std::map<std::optional<Behaviour>, int> clusterTally;
   std::set<std::string_view> rules;
   for (int round = 0; round < count; ++round) {
     const SmallKernel kernel = round % 5 == 0 ? randomCluster(random) : randomKernel(random);
     const std::optional<Behaviour> expected = tryEveryInterleaving(kernel, 50'000);
     ++tally[expected];
+    if (kernel.isCluster) ++clusterTally[expected];
     if (!expected) continue;
     const std::string text = kernel.json();
     const LoadedDesign design(text);
@@ -108,9 +110,10 @@ TEST_CASE("verdicts equal those of trying every interleaving") {
     }
   }
   CHECK(tally[std::nullopt] < count / 100);
-  CHECK(tally[Behaviour::Clean] > count / 8);
-  CHECK(tally[Behaviour::Races] > count / 8);
-  CHECK(tally[Behaviour::BadSync] > count / 8);
+  for (const Behaviour behaviour : {Behaviour::Clean, Behaviour::Races, Behaviour::BadSync}) {
+    CHECK(tally[behaviour] > count / 8);
+    CHECK(clusterTally[behaviour] > count / 50);
+  }
   for (const std::string_view rule :
        {"gpu-barrier-count", "gpu-barrier-reuse", "gpu-deadlock", "gpu-mbarrier-bytes",
         "gpu-mbarrier-lapped", "gpu-mbarrier-over-arrived", "gpu-mbarrier-uninitialised",

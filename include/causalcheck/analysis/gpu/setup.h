@@ -42,6 +42,8 @@ struct Setup {
   /// No wait leaves more groups pending than this. Older groups need not be told apart, so a loop
   /// that commits and never waits still reaches a steady state.
   std::uint64_t mostPendingGroups = std::numeric_limits<std::uint32_t>::max();
+  /// False promises that every access has `differingValues` in all lanes, which saves some time.
+  bool storesMayBeShared = true;
   IdVector<SiteId, Site> sites;
   /// Each CTA has its own copy of these.
   IdVector<BufferId, Buffer> buffers;

@@ -205,7 +205,8 @@ void Machine::recordAccess(Lanes who, SiteId site, std::uint32_t cta, const Memo
                                   access.bytes,
                                   access.kind,
                                   access.strength,
-                                  access.guessed};
+                                  access.guessed,
+                                  setup_->storesMayBeShared};
     races_.clear();
     history.record(step, addresses, {view.knowledge->memory, own.memory}, races_);
     for (const causal::LaneRace& race : races_) reportRace(race, step, access.differingValues);

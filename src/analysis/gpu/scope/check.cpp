@@ -65,7 +65,8 @@ Setup setupFor(const Design& design, std::int64_t ctas) {
   Setup setup{.threadsPerCta = static_cast<std::uint32_t>(design.launch.threads),
               .ctas = static_cast<std::uint32_t>(ctas),
               .exitsAreExcused = false,
-              .mostPendingGroups = 0};
+              .mostPendingGroups = 0,
+              .storesMayBeShared = std::ranges::any_of(design.statements, &Statement::sameValue)};
   setup.sites.reserve(design.statements.size());
   for (const Statement& statement : design.statements) {
     setup.sites.add({std::string(statement.id), statement.span});
