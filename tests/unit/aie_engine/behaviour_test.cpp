@@ -286,6 +286,25 @@ TEST_CASE("each load of a configuration starts it afresh") {
   CHECK(check(fmt::format("aiex.configure @once {{ {0} {0} }}", kRun)) == 1);
 }
 
+TEST_CASE("a run gets the part of a buffer that its caller passes") {
+  const auto outputAt = [](int offset) {
+    std::string callee = worker(copyLoop(), transfer("in", "4", 0) + transfer("out", "4", 1));
+    callee.replace(0, std::string_view("aie.device(npu2)").size(), "aie.device(npu2) @copy");
+    const test::ScratchDirectory directory;
+    return test::runCausalcheck({"check", "--select", "aie-race",
+                                 directory.write("two.mlir", fmt::format(R"(module {{
+      aie.device(npu2) @main {{ aie.runtime_sequence(%x: memref<64xi32>, %n: i64) {{ aiex.configure @copy {{
+        %v = memref.subview %x[{0}] [4] [1] : memref<64xi32> to memref<4xi32, strided<[1], offset: {0}>>
+        %y = memref.reinterpret_cast %v to offset: [0], sizes: [4], strides: [1] : memref<4xi32, strided<[1], offset: {0}>> to memref<4xi32>
+        aiex.run @sequence(%x, %y, %n) : (memref<64xi32>, memref<4xi32>, i64)
+        aiex.run @sequence(%y, %x, %n) : (memref<4xi32>, memref<64xi32>, i64) }} }} }}
+      {1} }})",
+                                                                         offset, callee))})
+        .out;
+  };
+  CHECK(contains(outputAt(8), "bytes 32 to 47 of buffer `x`"));
+}
+
 TEST_CASE("the options of a run are read, and bad ones are refused") {
   const test::ScratchDirectory directory;
   const std::string file =

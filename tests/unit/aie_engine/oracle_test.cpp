@@ -37,7 +37,51 @@ std::set<oracle::EndState> endStatesOf(const engine::Network& network, const ora
   return views;
 }
 
+/// Branches on every choice, without stream-through or periods. Nothing if a run does not end.
+std::optional<std::set<std::string>> endStatesOfAllChoices(const engine::Network& network,
+                                                           const Slack& slack) {
+  constexpr std::uint64_t kSteps = 100'000;
+  engine::Machine machine(network, slack);
+  engine::Runner runner(machine, kSteps);
+  runner.shortcutsFrom = 2 * kSteps;
+  std::set<std::string> seen;
+  std::set<std::string> ends;
+  std::vector<std::pair<std::string, engine::Choice>> pending;
+  for (;;) {
+    if (runner.settle() != engine::Runner::Rest::Quiet) return std::nullopt;
+    if (const auto [state, isNew] = seen.insert(machine.state.pack()); isNew) {
+      const std::vector<engine::Choice> choices = runner.choices();
+      if (choices.empty()) ends.insert(*state);
+      for (const engine::Choice choice : choices) pending.emplace_back(*state, choice);
+    }
+    if (pending.empty()) return ends;
+    machine.state.unpack(pending.back().first);
+    runner.fire(pending.back().second);
+    pending.pop_back();
+  }
+}
+
 }  // namespace
+
+TEST_CASE("on larger networks, the reductions keep the end states of all choices") {
+  int several = 0;
+  const int cases = scaled(3'000);
+  for (int seed = 0; seed != cases; ++seed) {
+    CAPTURE(seed);
+    const oracle::RandomCase random = oracle::randomNetwork(seed);
+    const auto isEndless = [](const Chain& chain) {
+      return chain.loopsTo && chain.channel.direction == Direction::Mm2s;
+    };
+    if (std::ranges::any_of(random.design.chains, isEndless)) continue;
+    const engine::Network network = engine::buildNetwork(episodeOf(random.design), {});
+    const auto expected = endStatesOfAllChoices(network, random.slack);
+    if (!expected) continue;
+    REQUIRE(engine::search(network, {.slack = random.slack, .collectsEndStates = true}).endStates ==
+            *expected);
+    several += expected->size() > 1 ? 1 : 0;
+  }
+  CHECK(several >= cases / 20);
+}
 
 TEST_CASE("the search has the end states and verdicts of every word-by-word interleaving") {
   int compared = 0;
@@ -54,7 +98,9 @@ TEST_CASE("the search has the end states and verdicts of every word-by-word inte
     // Most networks hang in every order, which tests little.
     if (result.isAlways && seed % 8 != 0) continue;
     const oracle::Rules rules = oracle::rulesOf(network, random.slack).value();
-    const std::optional<oracle::Exploration> expected = oracle::explore(rules, 5'000);
+    // Few of the larger ones have few enough states.
+    if (rules.commands.size() >= 60 && seed % 16 != 1) continue;
+    const std::optional<oracle::Exploration> expected = oracle::explore(rules, 4'000);
     if (!expected) continue;
     ++compared;
 

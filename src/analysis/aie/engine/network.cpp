@@ -71,7 +71,10 @@ void noteKernels(Builder& builder, const Relevance& relevance, const Core& core,
 void addMemorySlots(Builder& builder) {
   for (Memory& memory : builder.network.memories) {
     const std::vector<std::int64_t>& values = builder.network.buffers[memory.buffer]->initialValues;
-    const bool isKnown = std::ssize(values) == memory.elements;
+    // A host program outside the design may fill in what the design only reads.
+    const bool isInput = !builder.network.host && builder.network.buffers[memory.buffer]->tile &&
+                         std::ranges::none_of(memory.users, &User::gives);
+    const bool isKnown = std::ssize(values) == memory.elements && !isInput;
     memory.first = static_cast<Slot>(builder.network.initialSlots.size());
     for (std::int64_t at = 0; at != memory.elements; ++at) {
       builder.addSlot(isKnown ? values[at] : kUnknown);

@@ -98,7 +98,10 @@ SsaValue ProgramReader::readView(const Operation& op, OpKind kind) {
     return view;
   }
   std::size_t nextOperand = 1;
-  const auto offsets = mixedList(op, op.field("static_offsets", Kind::Brackets), nextOperand);
+  const Node* list = op.field("static_offsets", Kind::Brackets);
+  // In `to offset: [0]` the list follows a colon, so it is not in the op's head.
+  if (list == nullptr) list = op.node().child(Kind::Brackets);
+  const auto offsets = mixedList(op, list, nextOperand);
   if (kind == OpKind::Subview) {
     view.offset = elementOffset(source, offsets);
   } else if (offsets.empty() || type == nullptr || source.hasOwnBase) {
