@@ -110,6 +110,7 @@ std::string Elections::describe() const {
     return fmt::format("if lane {} is elected", lowestLane(held_.front().untried));
   }
   std::vector<std::string> outcomes;
+  outcomes.reserve(held_.size());
   for (const auto& [lanes, untried] : held_) {
     outcomes.push_back(fmt::format("mask {:#010x} elects lane {}", lanes, lowestLane(untried)));
   }

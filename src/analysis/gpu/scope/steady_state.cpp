@@ -13,6 +13,7 @@ constexpr std::size_t kMaxRememberedStates = 16384;
 /// For each statement, the most trips that a nest of loops through it makes in all.
 std::vector<std::int64_t> tripsOfNests(const std::vector<Statement>& statements) {
   std::vector<std::int64_t> trips;
+  trips.reserve(statements.size());
   for (const Statement& statement : statements) {
     trips.push_back(saturatedProduct(statement.parent ? trips[*statement.parent] : 1,
                                      statement.op == Op::Loop ? statement.trips : 1));
