@@ -1,6 +1,7 @@
 #include "analysis/aie/execution/fixes.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
