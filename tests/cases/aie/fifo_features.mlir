@@ -40,7 +40,7 @@ module {
 
     aie.runtime_sequence(%results: memref<16xi32>) {
       aiex.npu.dma_memcpy_nd(%results[0, 0, 0, 0][1, 1, 1, 16][0, 0, 0, 1]) {id = 0 : i64, metadata = @out} : memref<16xi32>
-      aiex.npu.dma_wait {symbol = @out}
+      aiex.npu.dma_wait {symbol = @out}  // expect: aie-second-dispatch
     }
   }
 }
