@@ -144,8 +144,7 @@ class Inputs {
 std::optional<Dimensions> chooseShape(const Function& kernel, const Program& program,
                                       const Launch& launch, DesignReport& report) {
   const auto giveUp = [&](const std::string& reason) {
-    for (const Property property :
-         {Property::Convergent, Property::DeadlockFree, Property::RaceFree, Property::InBounds}) {
+    for (const Property property : gpu::kMachineProperties) {
       report.markUndecided(property, reason, kernel.span);
     }
     return std::nullopt;

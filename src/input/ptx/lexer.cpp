@@ -118,7 +118,7 @@ void Lexer::skipPast(char last) {
 }
 
 void Lexer::failNesting() const {
-  throw InputError(kInputLimit, spanOf({position(), 0}),
+  throw InputError(kInputLimit, spanOf(since(position())),
                    fmt::format("this is nested more than {} levels deep", kMaxNesting));
 }
 

@@ -164,6 +164,24 @@ TEST_CASE("what is not modelled ends in undecided") {
             "st.shared.u32 [tile], t; atom.shared.exch.b32 %r1, [gate], 0;") == "huuh");
 }
 
+TEST_CASE("a flag decides the path only where timing cannot change what a thread sees") {
+  const std::string clear =
+      "setp.eq.s32 %p1, t, 0; setp.eq.s32 %p2, t, 32; @%p1 st.shared.u32 [gate], 0;" + kSync;
+  const std::string read = "ld.volatile.shared.u32 %r2, [gate];";
+  const auto pollWhile = [&](const std::string& value) {
+    return clear + "@%p2 st.volatile.shared.u32 [gate], 1; @!%p1 ret; spin:" + read +
+           "setp.eq.s32 %p3, %r2, " + value + "; @%p3 bra spin;";
+  };
+  CHECK(outcomes(pollWhile("0")) == "hhhh");
+  // It hangs if the store comes first.
+  CHECK(outcomes(pollWhile("1")) == "uuuu");
+  const std::string decide = read + "setp.eq.s32 %p3, %r2, 0; @%p3 bar.sync 1, 64;";
+  CHECK(outcomes(clear + decide) == "hhhh");
+  CHECK(outcomes(clear + decide + "@%p2 red.shared.add.u32 [gate], 1;") == "uuuu");
+  CHECK(outcomes(clear + "again: @%p2 st.volatile.shared.u32 [gate], 1;" + read +
+                 "bar.sync 1, 64; setp.eq.s32 %p3, %r2, 0; @%p3 bra again;") == "uuuu");
+}
+
 TEST_CASE("a tensor copy is taken to deliver its bytes, and its first bytes can still race") {
   const std::string copy =
       "setp.eq.s32 %p1, t, 0; @%p1 mbarrier.init.shared.b64 [gate], 1;" + kSync +

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <span>
@@ -11,6 +12,10 @@
 #include "causalcheck/diag/design_report.h"
 
 namespace causalcheck::gpu {
+
+/// What the machine decides.
+inline constexpr std::array kMachineProperties{Property::Convergent, Property::DeadlockFree,
+                                               Property::RaceFree, Property::InBounds};
 
 /// Some threads at one site.
 struct Party {

@@ -161,8 +161,7 @@ Finding FaultLog::findingFor(const Cause& cause) const {
 }
 
 void FaultLog::conclude(DesignReport& report) const {
-  for (const Property property :
-       {Property::Convergent, Property::DeadlockFree, Property::RaceFree, Property::InBounds}) {
+  for (const Property property : kMachineProperties) {
     report.markChecked(property);
   }
   std::vector<Finding> findings;

@@ -16,8 +16,6 @@ namespace causalcheck::gpu::scope {
 namespace {
 
 constexpr std::int64_t kMaxGridHeight = 65535;
-constexpr std::array kMachineProperties{Property::Convergent, Property::DeadlockFree,
-                                        Property::RaceFree, Property::InBounds};
 
 Finding launchFault(const Launch& launch, std::string message, std::string help = {}) {
   return {.rule = &kGpuBadLaunch,

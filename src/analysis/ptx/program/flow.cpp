@@ -129,8 +129,14 @@ void Flow::findLoops(const Program& program, const graph::Digraph& predecessors)
   const auto innermost = [&](Node block) {
     return loops.isHeader(block) ? std::optional(block) : loops.enclosing(block);
   };
+  std::vector<Effects> inLoop(facts_.size());
+  for (Pc pc = 0; pc < program.steps.size(); ++pc) {
+    if (const std::optional<Node> loop = innermost(blocks_.blockOf[pc]))
+      inLoop[*loop].bits |= effectsOf(program.steps[pc]);
+  }
   for (Node block = 0; block < facts_.size(); ++block) {
     const std::optional<Node> loop = innermost(block);
+    if (loop) facts_[block].loop = inLoop[*loop];
     const Step& last = program.steps[lastOf(block)];
     facts_[block].inLoop = loop.has_value();
     if (!loop || last.action != Action::Branch || !last.guard) continue;

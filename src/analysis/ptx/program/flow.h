@@ -37,6 +37,8 @@ class Flow {
     Effects region;
     /// Of all that can be reached from its start.
     Effects ahead;
+    /// Of the innermost loop around it, without the loops inside that.
+    Effects loop;
     /// Lower than that of its successors, except along an edge back into a loop.
     std::uint32_t rank = 0;
     bool inLoop = false;

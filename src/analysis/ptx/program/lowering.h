@@ -56,7 +56,7 @@ class Lowering {
   Slot slotOf(const Operand& operand) const;
   std::vector<Slot> results() const;
   Slot inputSlot(Input input);
-  Source addressOf(const Operand& variable);
+  Source addressOf(const Operand& operand);
   std::uint32_t sharedBase(VariableId id);
   std::uint32_t resolveAlias(std::uint32_t variable) const;
   static Operation typed(Code code, std::string_view type);

@@ -137,6 +137,8 @@ struct Traits {
   bool stable : 1 = false;
   /// A wait, or a read of a shared flag, that is tried again until it succeeds.
   bool retried : 1 = false;
+  /// A read of shared memory whose value depends on timing, without a race.
+  bool timed : 1 = false;
   /// A branch or guard that can differ between the threads of a CTA.
   bool divergent : 1 = false;
   /// A branch around synchronisation, after which both sides have more to do than to exit.

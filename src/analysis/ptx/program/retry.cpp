@@ -74,10 +74,8 @@ bool isRetried(const Program& program, Pc pc) {
     if (probes.empty()) return true;
     Probe& probe = probes.back();
     const Step& step = program.steps[probe.pc];
-    if (step.action == Action::Exit || isEvent(step.action)) {
-      if (!isSameWait(wait, step, probe)) return false;
-      probes.pop_back();
-    } else if (step.action == Action::Trap) {
+    if (step.action >= Action::Exit) {
+      if (step.action != Action::Trap && !isSameWait(wait, step, probe)) return false;
       probes.pop_back();
     } else if (step.action == Action::Require || (step.action == Action::Branch && !step.guard)) {
       probe.pc = step.target;

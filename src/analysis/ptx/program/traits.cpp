@@ -131,8 +131,26 @@ void findPolls(Program& program, const Flow& flow) {
         std::ranges::none_of(step.results, [&](Slot slot) { return deciding[slot]; })) {
       continue;
     }
-    step.traits.retried = step.action == Action::Access && step.kind == gpu::AccessKind::Read;
+    const bool readsFlag = step.action == Action::Access && step.kind == gpu::AccessKind::Read;
+    const bool inSynchronisingLoop = flow.at(pc).loop.has(Effects::kSynchronises | Effects::kWaits);
+    // A loop that synchronises too can be left in any trip, so its flag's value stays unknown.
+    step.traits.retried = readsFlag && !inSynchronisingLoop;
     step.traits.awaited = !step.traits.retried;
+    // That makes it a peer of the volatile store that sets the flag.
+    if (readsFlag) step.strength = gpu::Strength::Atomic;
+  }
+}
+
+/// A volatile read does not race with an atomic write, so what it sees then depends on timing.
+void findTimedReads(Program& program) {
+  const bool hasAtomicWrites = std::ranges::any_of(program.steps, [](const Step& step) {
+    return step.action == Action::Access && step.kind == gpu::AccessKind::Write &&
+           step.strength == gpu::Strength::Atomic;
+  });
+  for (Step& step : program.steps) {
+    step.traits.timed =
+        !step.traits.retried && (step.strength == gpu::Strength::Atomic ||
+                                 (step.strength == gpu::Strength::Volatile && hasAtomicWrites));
   }
 }
 
@@ -212,6 +230,7 @@ void inferTraits(Program& program, const Flow& flow) {
   findStableLoads(program);
   findDivergence(program);
   findPolls(program, flow);
+  findTimedReads(program);
   findRejoiningBranches(program, flow);
   findRetriedWaits(program, flow);
 }

@@ -55,7 +55,7 @@ std::optional<LaneMask> Executor::findAddresses(const Step& step, Source source,
     if (value.term == firstTerm) {
       value = narrowed.plus(value.offset);
     } else if (value.isSymbolic()) {
-      value = path_.facts.simplify(value);
+      value = simplify(value);
     }
     const std::optional<std::int64_t> address = sharedAddress(step, value.offset);
     // A generic address that cannot come near the window of shared memory is a global one.
@@ -86,9 +86,7 @@ void Executor::access(const Step& step, LaneMask lanes, LaneMask open) {
   const std::optional<LaneMask> found = findAddresses(step, step.sources[0], givers, addresses);
   if (!found) return;
   const LaneMask guessed = guess_ != nullptr ? kAllLanes : open | warp().doubtful;
-  // A polled flag is a peer of the volatile store that sets it.
-  const gpu::MemoryAccess access{&addresses, step.bytes, step.kind,
-                                 step.traits.retried ? gpu::Strength::Atomic : step.strength};
+  const gpu::MemoryAccess access{&addresses, step.bytes, step.kind, step.strength};
   if (step.kind == AccessKind::Write) {
     recordStore(step, *found, guessed, access);
     storeValues(step, *found, guessed, addresses);

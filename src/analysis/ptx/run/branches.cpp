@@ -41,7 +41,7 @@ bool Executor::branch(const Step& step) {
   if (block.leavesByJump) countTrip(block, verdict);
   const bool staysTogether = verdict.yes == strand.lanes || verdict.no == strand.lanes;
   diverge(step, verdict);
-  return staysTogether;
+  return staysTogether && !pause_;
 }
 
 bool Executor::needsCheckpoint(const Flow::Block& block, const Verdict& verdict) {
@@ -104,7 +104,7 @@ bool Executor::runOnDoubtfully(const Step& step, Verdict& verdict) {
 void Executor::countTrip(const Flow::Block& block, const Verdict& verdict) {
   const bool goesOn = (block.leavesByJump == true ? verdict.no : verdict.yes) != 0;
   if (!goesOn) {
-    warp().strands.front().polled.reset();
+    endPolls();
     const std::pair place{path_.currentWarp, path_.pc()};
     path_.visits.erase(place);
     for (Trial& trial : path_.trials) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "analysis/ptx/run/executor.h"
 
@@ -38,9 +39,7 @@ void Executor::storeValues(const Step& step, LaneMask lanes, LaneMask guessed,
 
 void Executor::loadValues(const Step& step, LaneMask lanes, const gpu::Addresses& addresses) {
   const std::uint32_t bytes = step.operation.bits / 8U;
-  // What an atomic read sees depends on timing, unless it waits for the value.
-  const bool isTimed = step.strength == gpu::Strength::Atomic && !step.traits.retried;
-  if (!session_.program.tracksSharedValues || isTimed ||
+  if (!session_.program.tracksSharedValues || step.traits.timed ||
       step.results.size() * bytes != step.bytes) {
     forgetResults(step, lanes);
     return;
@@ -80,7 +79,9 @@ void Executor::writeFlag(const Step& step, gpu::Lanes who, std::int64_t address)
                    "is parted from its fence by accesses that it does not release");
   }
   if (path_.polledFlags.contains(address) && path_.flagChanges[address] > 1) {
-    abandon(step, "changes a polled flag more than once, so what the poll sees depends on timing");
+    abandon(
+        step,
+        "changes a flag that has been set or passed before, so what a poll sees depends on timing");
   }
 }
 
@@ -89,12 +90,27 @@ void Executor::pollFlag(const Step& step, gpu::Lanes who, std::int64_t address) 
     abandon(step, "polls a flag that changes more than once, so what it sees depends on timing");
   }
   path_.polledFlags.insert(address);
+  warp().watchedFlags[address] = path_.flagChanges[address];
   if (step.traits.acquires) {
     path_.machine.acquireFlag(who, flagAt(address));
   } else {
     warp().unacquiredFlags[address] |= who.mask;
   }
   warp().strands.front().polled = path_.pc();
+}
+
+/// For a warp that leaves a loop. A poll that passed on the first value may not pass on a later
+/// one.
+void Executor::endPolls() {
+  warp().strands.front().polled.reset();
+  for (const auto& [flag, changes] : std::exchange(warp().watchedFlags, {})) {
+    if (changes != 0 || path_.flagChanges[flag] == 0) {
+      path_.flagChanges[flag] = std::max(path_.flagChanges[flag], 1U);
+      continue;
+    }
+    abandon(session_.program.steps[path_.pc()],
+            "ends a poll before its flag changes, which depends on timing");
+  }
 }
 
 void Executor::fence(const Step& step, LaneMask lanes) {

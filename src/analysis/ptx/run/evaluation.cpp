@@ -11,7 +11,9 @@ namespace {
 /// An operand with no more possible values than this is tried with each of them.
 constexpr Wide kFewValues = 8;
 constexpr std::uint64_t kWorkPerWarpOfNumbers = 25;
-constexpr std::uint64_t kWorkPerTerm = 40;
+constexpr std::uint64_t kWorkPerTerm = 10;
+/// Far more than the time that it takes, so that the budget bounds memory too.
+constexpr std::uint64_t kWorkPerNewTerm = 200;
 
 /// A symbol that stands for a predicate may range over more than 0 and 1.
 Value asTruth(Terms& terms, Value value) {
@@ -58,8 +60,10 @@ void Executor::calculate(const Step& step, LaneMask lanes, LaneMask open) {
     for (std::size_t at = 0; at < step.sources.size(); ++at) {
       operands[at] = (*from[at])[lane].plus(step.sources[at].number);
     }
+    const std::size_t before = terms_.size();
     const Value result = apply(terms_, step.operation, operands);
-    if (result.isSymbolic()) session_.work += kWorkPerTerm;
+    if (result.isSymbolic())
+      session_.work += kWorkPerTerm + (terms_.size() - before) * kWorkPerNewTerm;
     return result;
   };
   const auto isSymbolic = [&] {
@@ -126,11 +130,16 @@ void Executor::cite(Value value) {
   if (!settings.empty()) session_.log.setContext("when " + listed(settings));
 }
 
+Value Executor::simplify(Value value) {
+  constexpr std::uint64_t kWorkPerAtom = 30;
+  if (!path_.facts.bounds().empty()) session_.work += kWorkPerAtom * terms_.weight(value);
+  return path_.facts.simplify(value);
+}
+
 /// The value as a number, if the facts or the witness fix it; otherwise simplified.
 Value Executor::decide(Value value) {
   if (!value.isSymbolic()) return value;
-  session_.work += kWorkPerTerm * (1 + terms_.weight(value));
-  value = path_.facts.simplify(value);
+  value = simplify(value);
   if (witness_ == nullptr || !value.isSymbolic()) return value;
   std::vector<AtomId> leaves;
   terms_.collectLeaves(value, leaves);
@@ -173,8 +182,7 @@ Executor::Verdict Executor::judge(const Step& step, LaneMask lanes) {
 /// For an operand that must be a number. It may pause to split a value that has few cases.
 Value Executor::narrow(Value value) {
   if (!value.isSymbolic()) return value;
-  session_.work += kWorkPerTerm * (1 + terms_.weight(value));
-  value = path_.facts.simplify(value);
+  value = simplify(value);
   if (!value.isSymbolic()) return value;
   const auto [low, high] = path_.facts.range(value);
   if (high - low >= kFewValues * terms_.stride(value)) return value;

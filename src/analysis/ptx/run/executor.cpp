@@ -224,9 +224,7 @@ void Executor::leaveUndecided(std::initializer_list<Property> properties, const 
 }
 
 void Executor::abandon(const Step& step, std::string_view cause) {
-  leaveUndecided(
-      {Property::Convergent, Property::DeadlockFree, Property::RaceFree, Property::InBounds}, step,
-      cause);
+  for (const Property property : gpu::kMachineProperties) leaveUndecided({property}, step, cause);
   pause_ = {Pause::Reason::Abandoned};
 }
 

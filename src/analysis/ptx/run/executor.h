@@ -131,6 +131,7 @@ class Executor {
   void loadGlobal(const Step& step, LaneMask lanes);
   Value asLoaded(const Step& step, Value value);
   void cite(Value value);
+  Value simplify(Value value);
   Value decide(Value value);
   Verdict judge(const Step& step, LaneMask lanes);
   Value narrow(Value value);
@@ -172,6 +173,7 @@ class Executor {
   void loadValues(const Step& step, LaneMask lanes, const gpu::Addresses& addresses);
   void writeFlag(const Step& step, gpu::Lanes who, std::int64_t address);
   void pollFlag(const Step& step, gpu::Lanes who, std::int64_t address);
+  void endPolls();
   void fence(const Step& step, LaneMask lanes);
 
   // synchronisation.cpp

@@ -75,8 +75,7 @@ void Explorer::run() {
 }
 
 void Explorer::leaveAllUndecided(const std::string& reason) {
-  for (const Property property :
-       {Property::Convergent, Property::DeadlockFree, Property::RaceFree, Property::InBounds}) {
+  for (const Property property : gpu::kMachineProperties) {
     session_.log.leaveUndecided(property, reason, session_.program.setup.sites[gpu::SiteId()].span);
   }
 }

@@ -48,6 +48,8 @@ struct Warp {
   /// Lanes that have run a fence, and those among them that have touched nothing since.
   LaneMask fenced = 0;
   LaneMask justFenced = 0;
+  /// The flags that it has polled since it last left a loop, with their changes at the time.
+  std::map<std::int64_t, std::uint32_t> watchedFlags;
   /// For each flag, the lanes whose next fence acquires it.
   std::map<std::int64_t, LaneMask> unacquiredFlags;
   /// The barriers of the whole CTA that it has come to.
@@ -97,7 +99,8 @@ struct Path {
   std::vector<Warp> warps;
   std::uint32_t currentWarp = 0;
   SharedValues memory;
-  /// For each flag: how often a strong write has changed it, up to 2.
+  /// For each flag: how often a strong write has changed it, up to 2. A poll that passes on its
+  /// first value counts as one.
   std::map<std::int64_t, std::uint32_t> flagChanges;
   std::set<std::int64_t> polledFlags;
   /// For each address, the latest store that had a value.

@@ -41,6 +41,7 @@ std::uint64_t shapeOf(Path& path) {
           strand.polled.has_value(), strand.polled.value_or(0));
       for (const Join& join : strand.joins) add(join.pc, join.lanes);
     }
+    for (const auto& [address, changes] : warp.watchedFlags) add(address, changes);
     for (const auto& [address, lanes] : warp.unacquiredFlags) add(address, lanes);
   }
   for (const auto& [address, cell] : path.memory.cells()) add(address, cell.bytes);

@@ -119,7 +119,7 @@ class Terms {
   Value asUnsigned(Value a, std::uint32_t bits);
   Value opaque(Operation operation, const std::array<Value, 3>& operands);
   /// The same kind of atom, with other operands.
-  Value rebuild(AtomId atom, const std::array<Value, 3>& operands);
+  Value rebuild(AtomId id, const std::array<Value, 3>& operands);
 
   /// Ascending by atom; empty for a value that is not symbolic.
   std::span<const Summand> summands(Value value) const {
@@ -169,7 +169,7 @@ class Terms {
     std::size_t operator()(const Atom& atom) const;
     std::size_t operator()(const std::vector<Summand>& summands) const;
   };
-  Value intern(const Atom& atom, std::optional<Range> range = std::nullopt);
+  Value intern(const Atom& atom, std::optional<Range> given = std::nullopt);
   Value intern(std::vector<Summand> summands, std::int64_t offset);
   std::uint32_t weightOf(const Atom& atom) const;
 
