@@ -44,6 +44,7 @@ std::string verdictOfWeft(const test::ProcessResult& result) {
 void compareWithWeft(const Options& options) {
   fmt::print("| Kernel | Verdict | CPU s | MB | Weft verdict | CPU s | MB | Speed | Memory |\n");
   std::vector<std::vector<std::string>> commands;
+  commands.reserve(options.files.size());
   for (const std::string& file : options.files) commands.push_back(checkCommand(file));
   const std::vector<test::ProcessResult> runs = medianRuns(commands);
   for (std::size_t at = 0; at < runs.size(); ++at) {
