@@ -8,6 +8,7 @@
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/analysis/aie/routing.h"
 #include "causalcheck/analysis/aie/structure.h"
+#include "causalcheck/support/text.h"
 
 namespace causalcheck::aie {
 namespace {
@@ -30,16 +31,32 @@ void assumePairsApart(const StreamAnalysis& streams, DesignReport& report) {
                   count - kMostListed));
 }
 
+void checkRouted(const StreamAnalysis& streams, DesignReport& report) {
+  report.markChecked(Property::Routed);
+  report.addAll(checkRoutes(streams));
+  const std::vector<Stream> open = flowsAwaitingRouter(streams.design(), streams.fabric());
+  if (open.empty()) return;
+  report.markUndecided(
+      Property::Routed,
+      fmt::format("the switchboxes have no route yet for {}; check the router's output",
+                  counted(open.size(), "flow")),
+      open.front().span);
+}
+
 void checkBehaviour(const engine::Subject& subject, const ExecutionOptions& options,
                     DesignReport& report) {
   const Design& lowered = subject.lowered;
   const StreamAnalysis streams(lowered);
-  if (flowsAreRouted(lowered, streams.fabric())) report.markChecked(Property::Routed);
-  report.addAll(checkRoutes(streams));
-  for (const Unmodelled& entry : lowered.unmodelled) {
-    report.markUndecided(Property::Routed, entry.what + " is not modelled", entry.span);
+  const bool hasPrograms =
+      !lowered.cores.empty() || !lowered.chains.empty() || !lowered.sequences.empty();
+  const bool hasRouting = lowered.routingIsComplete || streams.fabric().isConfigured();
+  if (hasRouting) checkRouted(streams, report);
+  if (hasRouting || !hasPrograms) {
+    for (const Unmodelled& entry : lowered.unmodelled) {
+      report.markUndecided(Property::Routed, entry.what + " is not modelled", entry.span);
+    }
   }
-  if (lowered.cores.empty() && lowered.chains.empty() && lowered.sequences.empty()) return;
+  if (!hasPrograms) return;
 
   if (report.is(Property::Routed, Outcome::Violated)) {
     // Whatever hangs would only be the same fault again.
@@ -50,6 +67,13 @@ void checkBehaviour(const engine::Subject& subject, const ExecutionOptions& opti
   }
   engine::checkEveryPlacement(subject, options, report);
   assumePairsApart(streams, report);
+  if (dependsOnRelease(lowered)) {
+    report.assume(fmt::format("Lists of depths and iteration counts are lowered as by mlir-aie {}.",
+                              lowered.laterRelease ? "of autumn 2026" : "up to August 2026"));
+  }
+  if (auto overrun = findOverrun(lowered)) {
+    report.markUndecided(Property::RaceFree, std::move(overrun->what), overrun->span);
+  }
   if (!report.is(Property::DeadlockFree, Outcome::Undecided)) return;
   for (const HoldCycle& cycle : streams.holdCycles({.forcedWaits = true})) {
     report.add(streams.findingFor(cycle));

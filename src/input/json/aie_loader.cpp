@@ -277,6 +277,7 @@ std::vector<Design> loadJson(json::Document& document) {
                           "sequences",
                           "switchboxes",
                           "shim_muxes",
+                          "later_release",
                           "routing_is_complete",
                           "traces",
                           "flaws",

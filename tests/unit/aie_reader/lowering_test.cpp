@@ -52,9 +52,46 @@ TEST_CASE("pools get the depths that the compiler gives them") {
   CHECK(depthsOf(fifo("f(%a, {%far}, [3, 2])") + users) == Depths{3, 2});
   CHECK(depthsOf(fifo("f(%a, {%far dimensionsFromStream [<size = 4, stride = 1>]}, [3, 2])") +
                  users) == Depths{3, 4});
+  const std::string reordering = "f(%a, {%far dimensionsFromStream [<size = 4, stride = 1>]}, ";
+  const std::string single = coreThatTakes("%far", "Consume", 1);
+  CHECK(depthsOf(fifo(reordering + "[2, 1])") + single) == Depths{2, 1});
+  CHECK(depthsOf(fifo(reordering + "[1, 3])") + single) == Depths{1, 2});
   CHECK(depthsOf(fifo("f(%shim, {%mem, %far}, 3 : i32)") + coreThatTakes("%far", "Consume", 1)) ==
         Depths{0, 3, 2});
   CHECK(depthsOf(fifo("f(%a, {%far}, 0 : i32)") + users) == Depths{0, 0});
+}
+
+/// An acquire that gives its object directly, as only later releases print it.
+std::string laterCore(const std::string& tile, const std::string& port) {
+  return fmt::format(
+      "aie.core({}) {{ %o = aie.objectfifo.acquire @f({}) : memref<4xi32> aie.end }}\n", tile,
+      port);
+}
+
+TEST_CASE("the spelling of acquires says which release's depths apply") {
+  using Depths = std::vector<int>;
+  const std::string later = laterCore("%a", "Produce");
+  CHECK(depthsOf(fifo("f(%a, {%b}, [1, 3])") + coreThatTakes("%a", "Produce", 1)) == Depths{1});
+  CHECK(depthsOf(fifo("f(%a, {%b}, [1, 3])") + later) == Depths{3});
+  CHECK(depthsOf(fifo("f(%a, {%far}, [4, 3])") + later) == Depths{2, 3});
+  CHECK(depthsOf(fifo("f(%a, {%far dimensionsFromStream [<size = 4, stride = 1>]}, [2, 3])") +
+                 laterCore("%far", "Consume")) == Depths{2, 3});
+  const Design partlyFull =
+      onNpu(fifo("f(%a, {%b}, [1, 3])", 4, "= [dense<1> : memref<4xi32>]") + later).lowered();
+  CHECK(partlyFull.locks[LockId(0)].initial == 2);
+  CHECK(partlyFull.locks[LockId(1)].initial == 1);
+}
+
+TEST_CASE("an iteration count bounds the chains that its release bounds") {
+  const auto consumerRuns = [](const std::string& head, const std::string& cores) {
+    const Design design =
+        onNpu("%next = aie.tile(2, 1)" + fifo(head + " {repeat_count = 2, iter_count = 5}") + cores)
+            .lowered();
+    return design.chains.back().loopsTo ? 0 : design.chains.back().runs.value;
+  };
+  CHECK(consumerRuns("f(%mem, {%a}, 2)", coreThatTakes("%a", "Consume", 1)) == 0);
+  CHECK(consumerRuns("f(%mem, {%next}, 2)", "") == 5);
+  CHECK(consumerRuns("f(%mem, {%a}, 2)", laterCore("%a", "Consume")) == 10);
 }
 
 TEST_CASE("shared memory lies where both cores reach it") {

@@ -270,10 +270,13 @@ TEST_CASE("raw writes are decoded by address") {
       "aiex.npu.push_queue(0, 2, MM2S : 0) {bd_id = 1, repeat_count = 2, issue_token = true}";
   CHECK(
       host(
-          R"(aiex.npu.writebd {column = 0, row = 2, bd_id = 1, buffer_length = 8, buffer_offset = 2056,
+          R"(aiex.npu.writebd {column = 0, row = 2, bd_id = 1, buffer_length = 8, buffer_offset = 2056, valid_bd = 1,
                   lock_acq_enable = 1, lock_acq_id = 3, lock_acq_val = -2, lock_rel_id = 3, lock_rel_val = 1})" +
           push) == queued);
   CHECK(host(fill + "scf.for %i = %c0 to %c1 step %c1 {" + push + "}", words) == queued);
+  CHECK(host("aiex.npu.writebd {column = 0, row = 2, bd_id = 1, buffer_length = 8, valid_bd = 0}" +
+             push)
+            .front() == "unknown");
   // The second trip would queue another length.
   CHECK(
       host(fill + "scf.for %i = %c0 to %c2 step %c1 {" + push + write("0x1D020", "4") + "}", words)

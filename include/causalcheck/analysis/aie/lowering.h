@@ -14,6 +14,9 @@ namespace causalcheck::aie {
 /// of the design as it was read and lower that.
 Design lowerFifos(Design design);
 
+/// Whether some FIFO has a setting that the releases of mlir-aie lower in different ways.
+bool dependsOnRelease(const Design& lowered);
+
 /// The FIFOs with an unplaced end that get shared memory or DMAs according to where it is placed.
 /// `Fifo::assumeAdjacent` chooses; a verdict needs to hold either way.
 std::vector<FifoId> fifosDependingOnPlacement(const Design& design);

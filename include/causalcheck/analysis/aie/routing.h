@@ -11,9 +11,9 @@ std::vector<Finding> checkSwitches(const Design& design);
 /// The `well-formed` rules on flows and packet flows.
 std::vector<Finding> checkFlowRequests(const Design& design);
 
-/// Whether the switchboxes are meant to carry the declared flows. They are not while the router
-/// has yet to run, which shows in no flow having either end configured.
-bool flowsAreRouted(const Design& design, const Fabric& fabric);
+/// The declared flows that the switchboxes have no trace of at either end, and which the router
+/// would add. None if the routing is known to be complete.
+std::vector<Stream> flowsAwaitingRouter(const Design& design, const Fabric& fabric);
 
 /// The `routed` rules: where declared flows and the data that programs send really go.
 std::vector<Finding> checkRoutes(const StreamAnalysis& analysis);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "causalcheck/diag/finding.h"
@@ -12,5 +13,9 @@ namespace causalcheck::aie {
 ///
 /// After an error here the design could not be compiled, and its numbers may be out of range.
 std::vector<Finding> checkStructure(const Design& design);
+
+/// An access that leaves its buffer on a tile, and so touches whatever lies next to it. The
+/// compiler lets this pass. `what` is a whole clause.
+std::optional<Unmodelled> findOverrun(const Design& design);
 
 }  // namespace causalcheck::aie

@@ -222,7 +222,7 @@ struct Fifo {
   int elementBits = 32;
   /// How often each object is sent in all.
   std::optional<int> repeatCount;
-  /// How often the mem-tile chains run, if not for ever.
+  /// How often its chains run, if not for ever. Earlier releases only bound those of mem tiles.
   std::optional<int> iterationCount;
   /// How many objects have initial values.
   int initialObjects = 0;
@@ -301,6 +301,8 @@ struct Design {
   /// These stay in a lowered design, for the sake of their names.
   IdVector<FifoId, Fifo> fifos;
   std::vector<FifoLink> links;
+  /// It is for the compilers of autumn 2026 and after, whose FIFOs differ in a few rules.
+  bool laterRelease = false;
   bool lowered = false;
 
   std::vector<Flaw> flaws;

@@ -351,6 +351,7 @@ void designFields(Io& io, Design& design) {
   io.table("locks", design.locks);
   io.table("fifos", design.fifos);
   io.optional("links", design.links);
+  io.optional("later_release", design.laterRelease, false);
   io.optional("flows", design.flows);
   io.optional("packet_flows", design.packetFlows);
   io.optional("cascades", design.cascades);

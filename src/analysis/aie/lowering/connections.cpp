@@ -104,14 +104,19 @@ class PoolConnector {
     return Endpoint{end.tile, {Bundle::Dma, channel->number}};
   }
 
-  /// An iteration count bounds the mem-tile chains. Only the releases that bound every chain accept
-  /// one on a FIFO that has no mem tile.
-  bool isCounted(const Fifo& fifo, TileId tile) const {
+  /// How often the chain of one end runs, if not for ever. Earlier releases only bound the chains
+  /// of mem tiles, and refuse a count on a FIFO that has none.
+  std::optional<std::int64_t> runsOf(const Fifo& fifo, TileId tile, bool drains) const {
     const auto onMemTile = [&](const Fifo::End& end) {
       return design_.tiles[end.tile].kind == TileKind::Mem;
     };
-    return onMemTile({tile}) ||
-           (!onMemTile(fifo.producer) && std::ranges::none_of(fifo.consumers, onMemTile));
+    if (!fifo.iterationCount) return std::nullopt;
+    const std::int64_t runs = *fifo.iterationCount;
+    if (design_.laterRelease ||
+        (!onMemTile(fifo.producer) && std::ranges::none_of(fifo.consumers, onMemTile))) {
+      return runs * (drains ? 1 : fifo.repeatCount.value_or(1));
+    }
+    return onMemTile({tile}) ? std::optional(runs) : std::nullopt;
   }
 
   /// One descriptor for each object and segment. The draining end sends each several times if the
@@ -122,10 +127,9 @@ class PoolConnector {
     const bool drains = role.port == FifoPort::Produce;
     Chain chain{
         .name = fifo.name, .span = fifo.span, .channel = channel, .fifo = role, .loopsTo = 0};
-    if (fifo.iterationCount && isCounted(fifo, channel.tile)) {
+    if (const auto runs = runsOf(fifo, channel.tile, drains)) {
       chain.loopsTo.reset();
-      chain.runs = Operand::of(std::int64_t{*fifo.iterationCount} *
-                               (drains ? 1 : fifo.repeatCount.value_or(1)));
+      chain.runs = Operand::of(*runs);
     }
     const std::size_t first = use.segment.value_or(0);
     const std::size_t count = use.segment ? 1 : pool.segments.size();

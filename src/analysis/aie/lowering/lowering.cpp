@@ -1,5 +1,7 @@
 #include "causalcheck/analysis/aie/lowering.h"
 
+#include <algorithm>
+
 #include "analysis/aie/lowering/pools.h"
 
 namespace causalcheck::aie {
@@ -13,6 +15,15 @@ Design lowerFifos(Design design) {
   }
   design.lowered = true;
   return design;
+}
+
+bool dependsOnRelease(const Design& lowered) {
+  return std::ranges::any_of(lowered.fifos, [&](const Fifo& fifo) {
+    const std::optional<int> listed = fifo.consumers.front().depth;
+    return fifo.iterationCount || (!fifo.usesDma && listed > fifo.depth) ||
+           (lowered.laterRelease && fifo.usesDma && listed && !fifo.producer.depth &&
+            fifo.poolDepths.front() > fifo.depth);
+  });
 }
 
 std::vector<FifoId> fifosDependingOnPlacement(const Design& design) {

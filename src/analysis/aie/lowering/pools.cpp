@@ -35,7 +35,8 @@ class PoolPlanner {
     std::int64_t objectBytes = 0;
     std::vector<Pool::Segment> segments;
     int repeats = 1;
-    bool startsFull = false;
+    /// How many objects start full.
+    int filled = 0;
     bool hasLocks = true;
   };
 
@@ -54,15 +55,19 @@ class PoolPlanner {
   /// largest acquire and for one more object in transit.
   int depthAt(FifoId id, const Fifo::End& end, bool isConsumer) const {
     const Fifo& fifo = design_.fifos[id];
-    const bool isResizedAnyway =
-        isConsumer && end.reorders && design_.tiles[end.tile].kind == TileKind::Core;
+    const bool isResizedAnyway = isConsumer && end.reorders && !design_.laterRelease &&
+                                 design_.tiles[end.tile].kind == TileKind::Core;
     if (end.depth && !isResizedAnyway) return *end.depth;
+    const int declared = end.depth.value_or(fifo.depth);
     const auto largest = largestAcquire_.find({id, end.tile});
-    if (fifo.depth == 0 || largest == largestAcquire_.end() || largest->second <= 0) {
-      return end.depth.value_or(fifo.depth);
-    }
-    if (!isConsumer && fifo.initialObjects > 0) return fifo.depth;
-    return largest->second == 1 && fifo.depth == 1 ? 1 : largest->second + 1;
+    if (declared == 0 || largest == largestAcquire_.end() || largest->second <= 0) return declared;
+    if (!isConsumer && fifo.initialObjects > 0) return declared;
+    return largest->second == 1 && declared == 1 ? 1 : largest->second + 1;
+  }
+
+  int sharedDepth(const Fifo& fifo) const {
+    const int listed = fifo.consumers.front().depth.value_or(0);
+    return design_.laterRelease ? std::max(fifo.depth, listed) : fifo.depth;
   }
 
   bool reaches(const Fifo& fifo, TileId user, TileId owner) const {
@@ -109,9 +114,9 @@ class PoolPlanner {
                               ? linked->second
                               : PoolUse{addPool({.owner = producer.first,
                                                  .tile = *shared,
-                                                 .depth = fifo.depth,
+                                                 .depth = sharedDepth(fifo),
                                                  .objectBytes = fifo.objectBytes,
-                                                 .startsFull = fifo.initialObjects > 0})};
+                                                 .filled = fifo.initialObjects})};
       plan_.uses[producer] = plan_.uses[consumer] = use;
       fifo.poolDepths = {plan_.pools[use.pool].depth()};
       return;
@@ -134,10 +139,10 @@ class PoolPlanner {
       if (!isConsumer) {
         request.objectBytes = fifo.objectBytes;
         request.repeats = fifo.repeatCount.value_or(1);
-        request.startsFull = fifo.initialObjects > 0;
+        request.filled = fifo.initialObjects;
         // Constant data that is sent again and again needs no locks.
         request.hasLocks =
-            !request.startsFull || fifo.iterationCount.value_or(1) <= 1 || linked_[owner.fifo];
+            request.filled == 0 || fifo.iterationCount.value_or(1) <= 1 || linked_[owner.fifo];
       }
       plan_.uses[key] = {addPool(std::move(request))};
     }
@@ -190,13 +195,13 @@ class PoolPlanner {
     const std::size_t pool = addPool({
         .owner = {id, byOutput ? FifoPort::Produce : FifoPort::Consume},
         .tile = tile,
-        .depth = byOutput ? owner.depth
+        .depth = byOutput ? owner.producer.depth.value_or(owner.depth)
                           : depthAt(id, *std::ranges::find(owner.consumers, tile, &Fifo::End::tile),
                                     true),
         .objectBytes = owner.objectBytes,
         .segments = segmentsOf(link, owner),
         .repeats = design_.fifos[link.outputs.front()].repeatCount.value_or(1),
-        .startsFull = byOutput && owner.initialObjects > 0,
+        .filled = byOutput ? owner.initialObjects : 0,
     });
     const auto attach = [&](const std::vector<FifoId>& side, FifoPort port) {
       for (std::size_t index = 0; index < side.size(); ++index) {
@@ -231,17 +236,17 @@ class PoolPlanner {
                                                   .tile = pool.tile,
                                                   .bytes = request.objectBytes,
                                                   .elementBits = fifo.elementBits,
-                                                  .initialised = request.startsFull,
+                                                  .initialised = object < request.filled,
                                                   .fifo = pool.owner,
                                                   .object = object}));
     }
     if (request.hasLocks && fifo.synchronised && pool.depth() > 0)
-      addLocks(pool, name, request.startsFull);
+      addLocks(pool, name, std::clamp(request.filled, 0, pool.depth()));
     plan_.pools.push_back(std::move(pool));
     return plan_.pools.size() - 1;
   }
 
-  void addLocks(Pool& pool, const std::string& name, bool startsFull) {
+  void addLocks(Pool& pool, const std::string& name, int filled) {
     const auto add = [&](std::string lockName, FifoEnd owner, int initial, Lock::Counts counts) {
       return design_.locks.add({.name = std::move(lockName),
                                 .span = design_.fifos[owner.fifo].span,
@@ -253,17 +258,18 @@ class PoolPlanner {
     if (design_.device->architecture == Architecture::Aie1) {
       for (int object = 0; object < pool.depth(); ++object) {
         pool.objectLocks.push_back(add(fmt::format("{}_lock_{}", name, object), pool.owner,
-                                       startsFull ? 1 : 0, Lock::Counts::OneObject));
+                                       object < filled ? 1 : 0, Lock::Counts::OneObject));
       }
       return;
     }
     const int all = std::min(pool.depth(), kDeepestPool) * pool.repeats;
+    const int full = std::min(filled, kDeepestPool) * pool.repeats;
     for (std::size_t index = 0; index < pool.segments.size(); ++index) {
       Pool::Segment& segment = pool.segments[index];
-      segment.free = add(fmt::format("{}_prod_lock_{}", name, index), segment.owner,
-                         startsFull ? 0 : all, Lock::Counts::FreeObjects);
-      segment.full = add(fmt::format("{}_cons_lock_{}", name, index), segment.owner,
-                         startsFull ? all : 0, Lock::Counts::FullObjects);
+      segment.free = add(fmt::format("{}_prod_lock_{}", name, index), segment.owner, all - full,
+                         Lock::Counts::FreeObjects);
+      segment.full = add(fmt::format("{}_cons_lock_{}", name, index), segment.owner, full,
+                         Lock::Counts::FullObjects);
     }
   }
 

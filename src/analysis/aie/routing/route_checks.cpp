@@ -22,6 +22,16 @@ IdSet idsOf(const PacketRule& rule) {
   return ids;
 }
 
+/// The ids under a packet flow's mask, or the one missing id of a circuit.
+std::vector<std::optional<int>> idsOf(const Stream& flow) {
+  if (!flow.id) return {std::nullopt};
+  std::vector<std::optional<int>> ids;
+  for (int id = 0; id < kPacketIds; ++id) {
+    if (((id ^ *flow.id) & flow.mask) == 0) ids.emplace_back(id);
+  }
+  return ids;
+}
+
 const Rule& ruleForStop(RouteEnd::Kind kind) {
   if (kind == RouteEnd::Kind::NoRule) return kAiePacketUnmatched;
   if (kind == RouteEnd::Kind::Loop) return kAieRouteLoop;
@@ -34,8 +44,11 @@ class RouteChecker {
       : analysis_(analysis),
         design_(analysis.design()),
         fabric_(analysis.fabric()),
-        requested_(requestedStreams(design_)),
-        flowsAreRouted_(flowsAreRouted(design_, fabric_)) {
+        requested_(requestedStreams(design_)) {
+    for (const Stream& flow : flowsAwaitingRouter(design_, fabric_)) {
+      for (const std::optional<int> id : idsOf(flow))
+        awaited_.emplace(entryFor(fabric_, flow.source), id);
+    }
     const auto addSender = [this](const Chain& chain) {
       const auto [tile, direction, number] = chain.channel;
       if (direction != Direction::Mm2s) return;
@@ -68,26 +81,21 @@ class RouteChecker {
   Traffic gatherTraffic() const {
     Traffic traffic;
     for (const Stream& stream : requested_) {
-      if (!flowsAreRouted_) break;
-      const TilePort entry = entryFor(fabric_, stream.source);
-      if (!stream.id) traffic[{entry, std::nullopt}].push_back(&stream);
-      for (int id = 0; stream.id && id < kPacketIds; ++id) {
-        if (((id ^ *stream.id) & stream.mask) == 0) traffic[{entry, id}].push_back(&stream);
-      }
+      for (const std::optional<int> id : idsOf(stream))
+        traffic[{entryFor(fabric_, stream.source), id}].push_back(&stream);
     }
     std::vector<TilePort> senders = fabric_.entries();
-    if (flowsAreRouted_) {
-      // A fragment that connects none of the programs says nothing about them.
-      const auto isConnected = [this](const auto& sender) {
-        return fabric_.hasSource(sender.first);
-      };
-      if (std::ranges::any_of(programmed_, isConnected)) {
-        for (const auto& sender : programmed_) senders.push_back(sender.first);
+    // A fragment that connects none of the programs says nothing about them.
+    const auto isConnected = [this](const auto& sender) { return fabric_.hasSource(sender.first); };
+    if (std::ranges::any_of(programmed_, isConnected)) {
+      for (const auto& sender : programmed_) {
+        if (!routerContinuesFrom(sender.first)) senders.push_back(sender.first);
       }
     }
     for (const TilePort source : senders) {
       for (const std::optional<int> id : analysis_.trafficFrom(source)) traffic[{source, id}];
     }
+    for (const auto& key : awaited_) traffic.erase(key);
     return traffic;
   }
 
@@ -183,7 +191,8 @@ class RouteChecker {
   }
 
   bool routerContinuesFrom(TilePort input) const {
-    return !flowsAreRouted_ && std::ranges::count(requested_, input, &Stream::source) > 0;
+    const auto first = awaited_.lower_bound({input, std::nullopt});
+    return first != awaited_.end() && first->first == input;
   }
 
   std::vector<Step> stepsTo(const Route& route, const RouteEnd& end) const {
@@ -279,7 +288,8 @@ class RouteChecker {
   const Design& design_;
   const Fabric& fabric_;
   std::vector<Stream> requested_;
-  bool flowsAreRouted_;
+  /// The sources and ids that the router has yet to carry.
+  std::set<std::pair<TilePort, std::optional<int>>> awaited_;
   /// The sending channels that have a program, with the first.
   std::map<TilePort, Span> programmed_;
   std::vector<Shadow> shadows_;
@@ -289,14 +299,28 @@ class RouteChecker {
 
 }  // namespace
 
-bool flowsAreRouted(const Design& design, const Fabric& fabric) {
-  if (design.routingIsComplete) return true;
-  if (!fabric.isConfigured()) return false;
-  const std::vector<Stream> flows = requestedStreams(design);
-  return flows.empty() || std::ranges::any_of(flows, [&fabric](const Stream& flow) {
-           return fabric.hasSource(entryFor(fabric, flow.source)) ||
-                  fabric.hasDestination(flow.destination);
-         });
+std::vector<Stream> flowsAwaitingRouter(const Design& design, const Fabric& fabric) {
+  if (design.routingIsComplete) return {};
+  std::vector<Stream> flows = requestedStreams(design);
+  std::set<TilePort> servedByPackets;
+  for (const Stream& flow : flows) {
+    if (flow.id && fabric.hasSource(entryFor(fabric, flow.source)))
+      servedByPackets.insert(flow.destination);
+  }
+  std::erase_if(flows, [&](const Stream& flow) {
+    const TilePort entry = entryFor(fabric, flow.source);
+    const bool hasEnd = fabric.hasDestination(flow.destination);
+    // Packets may share either port with flows that are routed.
+    if (!fabric.hasSource(entry))
+      return hasEnd && !(flow.id && servedByPackets.contains(flow.destination));
+    if (hasEnd || !flow.id) return true;
+    return std::ranges::any_of(idsOf(flow), [&](std::optional<int> id) {
+      const Route route = fabric.trace(entry, id);
+      const RouteEnd& end = route.ends.front();
+      return end.kind != RouteEnd::Kind::NoRule || end.port.at != entry.at;
+    });
+  });
+  return flows;
 }
 
 std::vector<Finding> checkRoutes(const StreamAnalysis& analysis) {

@@ -258,7 +258,54 @@ class ChainChecker {
   const Chain* chain_ = nullptr;
 };
 
+/// How far past its offset a descriptor reaches in all its runs, as far as that is constant.
+std::int64_t reachOf(const Descriptor& descriptor, const Chain& chain) {
+  const auto bytesOf = [&](std::int64_t elements) { return elements * descriptor.elementBits / 8; };
+  const auto extent = extentOf(descriptor);
+  std::int64_t reach = descriptor.padded ? 0 : descriptor.bytes.constant().value_or(0);
+  if (!descriptor.dimensions.empty()) reach = extent ? bytesOf(extent->lastIndex + 1) : 0;
+  if (!descriptor.iteration) return reach;
+  Dimension runs = *descriptor.iteration;
+  if (!chain.loopsTo && chain.runs.constant() < runs.size.constant()) runs.size = chain.runs;
+  const auto steps = extentOf({.dimensions = {runs}});
+  return reach + (steps ? bytesOf(steps->lastIndex) : 0);
+}
+
 }  // namespace
+
+std::optional<Unmodelled> findOverrun(const Design& design) {
+  std::optional<Unmodelled> found;
+  const auto check = [&](Span span, Operand buffer, Operand offset, std::int64_t reach) {
+    const auto id = buffer.buffer();
+    if (found || !id || !offset.constant() || reach <= 0) return;
+    const Buffer& target = design.buffers[*id];
+    if (!target.tile || !target.bytes) return;
+    if (offset.value >= 0 && offset.value <= *target.bytes - reach) return;
+    found = {span, fmt::format("an access of {} bytes from byte {} leaves {}, which has {}", reach,
+                               offset.value, describe(design, *id), *target.bytes)};
+  };
+  const auto checkChain = [&](const Chain& chain) {
+    for (const Descriptor& descriptor : chain.descriptors)
+      check(descriptor.span, descriptor.buffer, descriptor.offset, reachOf(descriptor, chain));
+  };
+  const auto checkProgram = [&](const Program& program) {
+    std::ranges::for_each(program.tasks, checkChain);
+    for (const Body& body : program.bodies) {
+      for (const Op& op : body) {
+        const auto* load = op.as<op::Load>();
+        const auto* store = op.as<op::Store>();
+        if (load == nullptr && store == nullptr) continue;
+        const MemoryRange& range = load != nullptr ? load->range : store->range;
+        if (range.dense)
+          check(op.span, range.buffer, range.offset, range.bytes.constant().value_or(0));
+      }
+    }
+  };
+  std::ranges::for_each(design.chains, checkChain);
+  for (const Core& core : design.cores) checkProgram(core.program);
+  for (const Sequence& sequence : design.sequences) checkProgram(sequence.program);
+  return found;
+}
 
 void checkChains(const Design& design, StructureFindings& findings) {
   ChainChecker(design, findings).run();

@@ -106,7 +106,7 @@ Chain ProgramReader::startChain(const Operation& op) {
   chain.runs = Operand::of(file_.optionalInteger(op, repeats).value_or(0) + 1);
   chain.issuesToken =
       chain.channel.direction == Direction::S2mm && isShim(context_.design.tiles[*dmaTile_].kind);
-  if (op.flag("out_of_order")) builder_.emit(op::Unknown{"a channel in out-of-order mode"});
+  noteUnknownAttribute(op, {"channel_dir", "channel_index", "repeat_count", "loop", "pad_value"});
   return chain;
 }
 
@@ -249,7 +249,13 @@ Descriptor ProgramReader::readDescriptor(const Operation& op, bool isTask) {
     descriptor.dimensions.erase(descriptor.dimensions.begin());
   }
   forgetRunTimeFields(op, descriptor);
-
+  // clang-format off
+  noteUnknownAttribute(op, {
+      "offset", "len", "static_offset", "static_len", "static_sizes", "static_strides",
+      "dimensions", "iteration", "pad_dimensions", "pad_value", "bd_id", "next_bd_id", "packet",
+      "burst_length", "axcache", "task_id", "offset_parameter", "offset_state_table_idx",
+      "length_parameter", "length_state_table_idx"});
+  // clang-format on
   checkNextId(op);
   return descriptor;
 }

@@ -197,6 +197,16 @@ std::string_view declaredName(const Operation& op, std::string_view fallback) {
   return op.resultName().empty() ? fallback : op.resultName();
 }
 
+std::optional<std::string_view> unknownAttribute(const Operation& op,
+                                                 std::initializer_list<std::string_view> known) {
+  for (const std::string_view key : op.attributeNames()) {
+    const auto matches = [&](std::string_view name) { return mlir::sameKey(key, name); };
+    if (std::ranges::any_of(known, matches) || key.find('.') != std::string_view::npos) continue;
+    if (!matches("sym_name") && !matches("operandSegmentSizes") && op.flag(key)) return key;
+  }
+  return std::nullopt;
+}
+
 std::vector<Operation> opsWithin(const Operation& op) {
   std::vector<Operation> ops;
   const std::vector<const Node*> regions = op.regions();

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -118,6 +119,10 @@ class DeviceContext {
 
 /// The symbol that an op defines, else the name of its result, else `fallback`.
 std::string_view declaredName(const Operation& op, std::string_view fallback = {});
+/// An attribute that is set and not among `known`, and so may change what the op does. A name with
+/// a dot is another dialect's note.
+std::optional<std::string_view> unknownAttribute(const Operation& op,
+                                                 std::initializer_list<std::string_view> known);
 /// The ops of all blocks of the op's first region.
 std::vector<Operation> opsWithin(const Operation& op);
 

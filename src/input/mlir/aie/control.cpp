@@ -165,6 +165,10 @@ void ProgramReader::readFor(const Operation& op) {
     return requiredNumber(op, op.operand(first + index), "bounds and a step");
   };
   const op::For loop{.lower = bound(0), .upper = bound(1), .step = bound(2)};
+  const bool isUnsigned = op.node().after("unsigned") != nullptr || op.flag("unsignedCmp");
+  if (isUnsigned && (loop.lower.constant() < 0 || loop.upper.constant() < 0)) {
+    builder_.emit(op::Unknown{"an unsigned loop whose bounds may have their top bit set"});
+  }
   if (op.isGeneric()) return readLoop(op, loop, {}, from(values, 3));
   Nodes names = alternate(values, 4);
   names.insert(names.begin(), values.front());

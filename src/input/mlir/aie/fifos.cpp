@@ -93,37 +93,11 @@ void readChannels(DeviceContext& context, const Operation& op, Fifo& fifo) {
   }
 }
 
-/// An attribute that is not known here may change how the FIFO is lowered.
-void noteUnknownAttributes(DeviceContext& context, const Operation& op, const Fifo& fifo) {
-  static constexpr std::string_view kKnown[] = {"sym_name",
-                                                "elemNumber",
-                                                "elemType",
-                                                "consumerElemType",
-                                                "dimensionsToStream",
-                                                "dimensionsFromStreamPerConsumer",
-                                                "via_DMA",
-                                                "via_shared_mem",
-                                                "plio",
-                                                "disable_synchronization",
-                                                "repeat_count",
-                                                "memtile_repeat",
-                                                "iter_count",
-                                                "initValues",
-                                                "padDimensions",
-                                                "padValue",
-                                                "aie_stream",
-                                                "aie_stream_port",
-                                                "prod_dma_channel",
-                                                "cons_dma_channels"};
-  for (const std::string_view key : op.attributeNames()) {
-    const auto matches = [&](std::string_view known) { return mlir::sameKey(key, known); };
-    // A name with a dot is another dialect's note.
-    const bool isKnown =
-        key.find('.') != std::string_view::npos || std::ranges::any_of(kKnown, matches);
-    if (!isKnown && op.flag(key)) {
-      context.design.unmodelled.push_back(
-          {fifo.span, fmt::format("the attribute `{}` of `{}`", key, fifo.name)});
-    }
+void noteUnknownAttribute(DeviceContext& context, const Operation& op, std::string_view name,
+                          std::initializer_list<std::string_view> known) {
+  if (const auto key = unknownAttribute(op, known)) {
+    context.design.unmodelled.push_back(
+        {context.file.spanOf(op), fmt::format("the attribute `{}` of `{}`", *key, name)});
   }
 }
 
@@ -145,6 +119,8 @@ void readLink(DeviceContext& context, const Operation& op) {
     }
     return offsets;
   };
+  noteUnknownAttribute(context, op, op.name(),
+                       {"fifoIns", "fifoOuts", "src_offsets", "dst_offsets"});
   context.design.links.push_back({context.file.spanOf(op), fifosIn(list("fifoIns", 0)),
                                   fifosIn(list("fifoOuts", 1)), offsetsIn(list("src_offsets", 2)),
                                   offsetsIn(list("dst_offsets", 3))});
@@ -182,7 +158,14 @@ void readFifo(DeviceContext& context, const Operation& op) {
   readDepths(context, op, fifo);
   readObjectTypes(context, op, fifo);
   readChannels(context, op, fifo);
-  noteUnknownAttributes(context, op, fifo);
+  // clang-format off
+  noteUnknownAttribute(context, op, name, {
+      "elemNumber", "elemType", "consumerElemType", "dimensionsToStream",
+      "dimensionsFromStreamPerConsumer", "via_DMA", "via_shared_mem", "plio",
+      "disable_synchronization", "repeat_count", "memtile_repeat", "iter_count", "initValues",
+      "padDimensions", "padValue", "aie_stream", "aie_stream_port", "prod_dma_channel",
+      "cons_dma_channels"});
+  // clang-format on
   if (const auto side = file.optionalInteger(op, op.attribute("via_shared_mem"))) {
     fifo.memoryTile = side == 0 ? fifo.producer.tile : fifo.consumers.front().tile;
   }

@@ -128,9 +128,16 @@ void ProgramReader::readTransfer(const Operation& op) {
   descriptor.offset = builder_.add(memory.offset, builder_.bytesOf(start, bits));
   descriptor.bytes = builder_.bytesOf(elements, bits);
   forgetRunTimeFields(op, descriptor);
+  // clang-format off
+  noteUnknownAttribute(op, {
+      "metadata", "id", "issue_token", "static_offsets", "static_sizes", "static_strides", "x", "y",
+      "packet", "burst_length", "axcache", "offset_parameter", "offset_state_table_idx",
+      "length_parameter", "length_state_table_idx"});
+  // clang-format on
 
   Chain task = taskFor(*channel, symbol->text(), descriptor.span);
   task.runs = sizes.front();
+  if (strides.front() != Operand::of(0)) noteSplitRuns(task);
   task.issuesToken = task.channel.direction == Direction::S2mm || op.flag("issue_token");
   task.descriptors.push_back(std::move(descriptor));
   inheritPacket(task, channel->packet);
@@ -209,7 +216,9 @@ void ProgramReader::readTask(const Operation& op, OpKind kind) {
   } else {
     readTaskChain(op, regionOf(op), task);
   }
-  if (op.flag("out_of_order")) builder_.emit(op::Unknown{"a channel in out-of-order mode"});
+  noteUnknownAttribute(
+      op, {"symbol", "alloc", "direction", "channel", "issue_token", "repeat_count", "packet"});
+  noteSplitRuns(task);
   inheritPacket(task, file_.packet(op));
   inheritPacket(task, channel->packet);
   for (const Descriptor& descriptor : task.descriptors) {
@@ -221,10 +230,19 @@ void ProgramReader::readTask(const Operation& op, OpKind kind) {
   bind(op, SsaValue::of(Operand::of(handle)));
 }
 
+/// Later compilers queue a task several times if its runs do not fit the repeat count.
+void ProgramReader::noteSplitRuns(Chain& task) {
+  if (!context_.design.laterRelease || task.runs.constant() <= kMaxTaskRuns) return;
+  builder_.emit(op::Unknown{
+      fmt::format("a task that the compiler splits to reach {} runs", task.runs.value)});
+  task.runs = Operand::unknown();
+}
+
 void ProgramReader::readStartTask(const Operation& op) {
-  if (op.attribute("repeat_count") != nullptr || op.attribute("no_token") != nullptr) {
-    builder_.emit(op::Unknown{"a start that overrides its task's repeat count or token"});
+  if (op.attribute("repeat_count") != nullptr || op.operand(1) != nullptr) {
+    builder_.emit(op::Unknown{"a start that overrides its task's repeat count"});
   }
+  noteUnknownAttribute(op, {"repeat_count"});
   builder_.emit(op::StartTask{requiredNumber(op, op.operand(0), "a task")});
 }
 

@@ -95,8 +95,11 @@ class PoolReader {
                       .tile = context_.tile(op, op.operand(0)),
                       .depth = file_.integer(op, op.attribute("depth"), "a depth"),
                       .type = file_.shapedType(op.node().child(Kind::Opaque))};
-    if (pool.type == nullptr || !pool.type->bytes() || op.attribute("buffers") != nullptr)
+    if (pool.type == nullptr || !pool.type->bytes() ||
+        unknownAttribute(op, {"depth", "segments", "repeatCount", "disableSynchronization",
+                              "fifoName", "initValues"})) {
       return false;
+    }
     std::vector<std::int64_t> sizes;
     for (const Operation& segment : opsWithin(op)) {
       if (segment.attribute("produceLock") != nullptr) return false;
@@ -119,9 +122,8 @@ class PoolReader {
     const auto [entry, isNew] = endpoints_.emplace(
         declaredName(op), PoolEndpoint{op, file_.kindOf(op), context_.tile(op, op.operand(0))});
     PoolEndpoint& endpoint = entry->second;
-    for (const std::string_view key : {"iterCount", "packet", "padDimensions", "out_of_order"}) {
-      if (op.attribute(key) != nullptr) return false;
-    }
+    if (unknownAttribute(op, {"segments", "channelIndex", "dimensions", "padValue", "fifoName"}))
+      return false;
     if (!isNew || endpoint.kind == OpKind::RouteEndpoint) return isNew;
     const Node* name = op.token(Kind::Symbol, 1);
     const auto pool = name != nullptr ? pools_.find(name->text()) : pools_.end();
@@ -148,13 +150,15 @@ class PoolReader {
   }
 
   Fifo fifoOver(const Operation& op, const DeclaredPool& pool) const {
-    const auto initial = mlir::descendants(pool.op.attribute("initValues"), Kind::Opaque);
+    const auto initial =
+        std::ranges::count_if(mlir::descendants(pool.op.attribute("initValues"), Kind::Opaque),
+                              [](const Node* value) { return value->text().starts_with("dense"); });
     return {.name = std::string(fifoNameOf(op)),
             .span = file_.spanOf(op),
             .depth = pool.depth,
             .objectBytes = *pool.type->bytes(),
             .elementBits = pool.type->elementBits,
-            .initialObjects = initial.empty() ? 0 : pool.depth,
+            .initialObjects = static_cast<int>(initial),
             .synchronised = !pool.op.flag("disableSynchronization")};
   }
 
@@ -187,7 +191,7 @@ class PoolReader {
         std::ranges::find_if(ends, [](auto* end) { return end->pool && !end->pool->isLink(); });
     if (sized == ends.end())
       sized = std::ranges::find_if(ends, [](auto* end) { return end->pool != nullptr; });
-    if (ends.size() < 2 || sized == ends.end() || op.attribute("packet") != nullptr) return false;
+    if (ends.size() < 2 || sized == ends.end() || unknownAttribute(op, {})) return false;
 
     const DeclaredPool* source = ends.front()->pool;
     Fifo fifo = fifoOver(ends.front()->op, source != nullptr ? *source : *(*sized)->pool);
@@ -201,7 +205,8 @@ class PoolReader {
       if (end->pool == nullptr) continue;
       const bool agrees = end->pool->op.flag("disableSynchronization") != fifo.synchronised &&
                           (end == ends.front() || end->pool->isLink() ||
-                           end->pool->op.attribute("initValues") == nullptr);
+                           (end->pool->op.attribute("initValues") == nullptr &&
+                            end->pool->op.attribute("repeatCount") == nullptr));
       if (!agrees || (!end->pool->isLink() && end->bytes() != fifo.objectBytes)) return false;
     }
     context_.design.fifos.add(std::move(fifo));
@@ -218,9 +223,12 @@ class PoolReader {
     PoolEndpoint& filler = *pool.fillers.front();
     PoolEndpoint& drainer = *pool.drainers.front();
     if (filler.kind == OpKind::CoreEndpoint && drainer.kind == OpKind::CoreEndpoint) {
+      if (pool.op.attribute("repeatCount") != nullptr) return false;
       Fifo fifo = fifoOver(pool.op, pool);
+      // Initial values fill the producer's share of the pool.
+      if (fifo.initialObjects > 0) fifo.depth = std::min(fifo.initialObjects, pool.depth);
       fifo.producer.tile = filler.tile;
-      fifo.consumers.push_back({.tile = drainer.tile});
+      fifo.consumers.push_back({.tile = drainer.tile, .depth = pool.depth});
       fifo.memoryTile = pool.tile;
       const FifoId id = context_.design.fifos.add(std::move(fifo));
       filler.end = {id, FifoPort::Produce};
@@ -273,6 +281,7 @@ void readPools(DeviceContext& context, std::span<const Operation> ops) {
   Design& design = context.design;
   const std::size_t fifosBefore = design.fifos.size();
   const std::size_t linksBefore = design.links.size();
+  if (!ops.empty()) design.laterRelease = true;
   PoolReader reader(context);
   if (reader.read(ops)) return reader.publishNames();
   design.fifos.resize(fifosBefore);

@@ -184,6 +184,7 @@ void ProgramReader::readFifoAcquire(const Operation& op) {
   }
   builder_.emit(std::move(acquire));
   if (typeNode != nullptr && typeNode->text().starts_with("memref")) {
+    context_.design.laterRelease = true;
     return context_.scope.bindResults(op, objects);
   }
   bind(op, {.kind = SsaValue::Kind::Objects,
@@ -241,6 +242,13 @@ void ProgramReader::readUnmodelled(const Operation& op, OpKind kind) {
     emitKernel(op.name(), used, false);
   }
   bindUnknownResults(op);
+}
+
+void ProgramReader::noteUnknownAttribute(const Operation& op,
+                                         std::initializer_list<std::string_view> known) {
+  if (const auto key = unknownAttribute(op, known)) {
+    builder_.emit(op::Unknown{fmt::format("the attribute `{}` of `{}`", *key, op.name())});
+  }
 }
 
 void ProgramReader::bindUnknownResults(const Operation& op) {

@@ -55,6 +55,7 @@ class ProgramReader {
   /// A list of literals and values. The generic form leaves gaps for the values, which are filled
   /// from the operands, starting at `nextOperand`.
   std::vector<Operand> mixedList(const Operation& op, const Node* list, std::size_t& nextOperand);
+  void noteUnknownAttribute(const Operation& op, std::initializer_list<std::string_view> known);
   void bindUnknownResults(const Operation& op);
   void bind(const Operation& op, const SsaValue& value) { context_.scope.bindResult(op, value); }
 
@@ -131,6 +132,7 @@ class ProgramReader {
   void readTransfer(const Operation& op);
   void readSync(const Operation& op);
   void readTask(const Operation& op, OpKind kind);
+  void noteSplitRuns(Chain& task);
   void readStartTask(const Operation& op);
   void readSetLock(const Operation& op);
   void readParameterWrite(const Operation& op);

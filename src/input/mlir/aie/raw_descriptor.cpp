@@ -23,14 +23,15 @@ constexpr BitField kShimLayout[] = {
     {Size0, 3, 29, 20}, {Step0, 3, 19, 0}, {Size1, 4, 29, 20}, {Step1, 4, 19, 0}, {Step2, 5, 19, 0},
     {IterationSize, 6, 25, 20}, {IterationStep, 6, 19, 0}, {Next, 7, 30, 27}, {HasNext, 7, 26, 26},
     {ReleaseValue, 7, 24, 18}, {ReleaseId, 7, 16, 13}, {Acquires, 7, 12, 12},
-    {AcquireValue, 7, 11, 5}, {AcquireId, 7, 3, 0},
+    {AcquireValue, 7, 11, 5}, {AcquireId, 7, 3, 0}, {Valid, 7, 25, 25}, {KeepsPacketOpen, 7, 31, 31},
 };
 constexpr BitField kCoreLayout[] = {
     {Address, 0, 27, 14}, {Length, 0, 13, 0}, {HasPacket, 1, 30, 30}, {PacketId, 1, 23, 19},
     {PacketType, 1, 18, 16}, {Step1, 2, 25, 13}, {Step0, 2, 12, 0}, {Size1, 3, 28, 21},
     {Size0, 3, 20, 13}, {Step2, 3, 12, 0}, {IterationSize, 4, 18, 13}, {IterationStep, 4, 12, 0},
     {Next, 5, 30, 27}, {HasNext, 5, 26, 26}, {ReleaseValue, 5, 24, 18}, {ReleaseId, 5, 16, 13},
-    {Acquires, 5, 12, 12}, {AcquireValue, 5, 11, 5}, {AcquireId, 5, 3, 0},
+    {Acquires, 5, 12, 12}, {AcquireValue, 5, 11, 5}, {AcquireId, 5, 3, 0}, {Valid, 5, 25, 25},
+    {KeepsPacketOpen, 5, 31, 31},
 };
 constexpr BitField kMemLayout[] = {
     {HasPacket, 0, 31, 31}, {PacketType, 0, 30, 28}, {PacketId, 0, 27, 23}, {Length, 0, 16, 0},
@@ -38,13 +39,13 @@ constexpr BitField kMemLayout[] = {
     {Step0, 2, 16, 0}, {Size1, 3, 26, 17}, {Step1, 3, 16, 0}, {Size2, 4, 26, 17}, {Step2, 4, 16, 0},
     {Padding, 5, 31, 17}, {IterationSize, 6, 22, 17}, {IterationStep, 6, 16, 0},
     {ReleaseValue, 7, 30, 24}, {ReleaseId, 7, 23, 16}, {Acquires, 7, 15, 15},
-    {AcquireValue, 7, 14, 8}, {AcquireId, 7, 7, 0},
+    {AcquireValue, 7, 14, 8}, {AcquireId, 7, 7, 0}, {Valid, 7, 31, 31}, {KeepsPacketOpen, 2, 31, 31},
 };
 /// In the order of the fields.
 constexpr std::string_view kAttributeNames[] = {
     "buffer_length", "buffer_offset", "enable_packet", "packet_id", "packet_type",
     "d0_size", "d0_stride", "d1_size", "d1_stride", "d2_size", "d2_stride",
-    "iteration_size", "iteration_stride", "d0_zero_after",
+    "iteration_size", "iteration_stride", "d0_zero_after", "valid_bd", "tlast_suppress",
     "next_bd", "use_next_bd", "lock_acq_enable", "lock_acq_id", "lock_acq_val",
     "lock_rel_id", "lock_rel_val",
 };
@@ -92,7 +93,10 @@ RawDescriptor RawDescriptor::fromAttributes(const mlir::Operation& op) {
 bool RawDescriptor::isUsable() const {
   static constexpr Field kNeeded[] = {HasPacket, PacketId,  PacketType,   Next,      HasNext,
                                       Acquires,  AcquireId, AcquireValue, ReleaseId, ReleaseValue};
-  return std::ranges::all_of(kNeeded, [&](Field field) { return (*this)[field].has_value(); });
+  const RawDescriptor& raw = *this;
+  // The hardware stops at an invalid descriptor, and a packet that does not end keeps its arbiters.
+  return raw[Valid] == 1 && (raw[HasPacket] == 0 || raw[KeepsPacketOpen] == 0) &&
+         std::ranges::all_of(kNeeded, [&](Field field) { return raw[field].has_value(); });
 }
 
 bool RawDescriptor::describePattern(Descriptor& descriptor) const {

@@ -17,7 +17,7 @@ class RawDescriptor {
   enum class Field : std::uint8_t {
     Length, Address, HasPacket, PacketId, PacketType,
     Size0, Step0, Size1, Step1, Size2, Step2, IterationSize, IterationStep, Padding,
-    Next, HasNext, Acquires, AcquireId, AcquireValue, ReleaseId, ReleaseValue,
+    Valid, KeepsPacketOpen, Next, HasNext, Acquires, AcquireId, AcquireValue, ReleaseId, ReleaseValue,
   };
   // clang-format on
 

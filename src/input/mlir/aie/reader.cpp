@@ -33,6 +33,10 @@ class DeviceReader {
     readPools(context_, poolOps);
     for (const Operation& op : rest) readUse(op, context_.file.kindOf(op));
     readCascades(context_, cascadeOps_);
+    // Later compilers size the producer's pool by its acquires, even if the FIFO lists depths.
+    if (Design& design = context_.design; design.laterRelease) {
+      for (const auto& entry : context_.fifos) design.fifos[entry.second].producer.depth.reset();
+    }
     // Last, because raw register writes refer to the descriptors and locks of the whole design.
     for (const Operation& op : sequences_.empty() ? hostFunctions_ : sequences_) readSequence(op);
   }
