@@ -110,7 +110,7 @@ class Generator {
     }
   }
 
-  void addTask(Chain chain, int pushes = 1) {
+  void addTask(const Chain& chain, int pushes = 1) {
     const op::QueueTask push{design_.sequences.front().program.tasks.add(chain)};
     std::vector<Op::Action> actions(pushes, push);
     if (chain.issuesToken) actions.insert(actions.end(), pushes, op::AwaitToken{chain.channel});

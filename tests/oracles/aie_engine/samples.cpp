@@ -27,6 +27,7 @@ engine::Proof Sample::prove(const ExecutionOptions& options) const {
 
 std::vector<engine::SearchResult> Sample::searchAll(const ExecutionOptions& options) const {
   std::vector<const Design*> all;
+  all.reserve(lowered_.size());
   for (const Design& design : lowered_) all.push_back(&design);
   std::vector<engine::SearchResult> results;
   for (const Design& design : lowered_) {

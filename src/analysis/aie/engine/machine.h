@@ -110,19 +110,19 @@ class Machine {
     tasks_ = tasks;
   }
   /// Takes one forced step. A step moves as many words as it can.
-  Progress step(AgentId agent);
+  Progress step(AgentId id);
   /// The choice must be enabled. False if the agent did not move.
   bool fire(Choice choice);
 
   // Queries, in machine_waits.cpp.
-  Wait waitOf(AgentId agent) const;
+  Wait waitOf(AgentId id) const;
   /// Once no forced step is left, an agent that is ready has only choices.
-  void addChoicesOf(AgentId agent, std::vector<Choice>& choices) const;
-  /// Adds agents such that, until one of them steps, `agent` cannot help anyone that waits for it,
+  void addChoicesOf(AgentId id, std::vector<Choice>& choices) const;
+  /// Adds agents such that, until one of them steps, this one cannot help anyone that waits for it,
   /// and its choices stay as they are and commute with whatever the others do.
-  void addInfluencesOn(AgentId agent, std::vector<AgentId>& agents) const;
+  void addInfluencesOn(AgentId id, std::vector<AgentId>& agents) const;
   /// The agent that would take the next word of a queue.
-  std::optional<AgentId> readerOf(QueueId queue) const;
+  std::optional<AgentId> readerOf(QueueId id) const;
   bool hasEnded(AgentId program) const;
   bool hostHasEnded() const { return network_.host && hasEnded(*network_.host); }
   /// The descriptor that a channel is at, if it has a task.
@@ -180,7 +180,7 @@ class Machine {
   bool isRival(const User& other, AgentId agent, bool stores) const;
   bool canUse(const LockStep& use) const;
   bool useLock(AgentId agent, const LockStep& use, bool overwrites = false);
-  void reset(AgentId agent);
+  void reset(AgentId id);
 
   // Programs, in machine_programs.cpp.
   Progress stepProgram(AgentId id, const Agent& agent);
@@ -216,7 +216,7 @@ class Machine {
   std::int64_t put(std::span<const Target> targets, Frame frame);
   bool forward(QueueId from, std::span<const Target> targets, bool& ended);
   std::int64_t send(AgentId id, const Agent& agent, TreeId tree, std::int64_t& wordsLeft);
-  std::int64_t take(AgentId id, QueueId queue, std::int64_t& wordsLeft);
+  std::int64_t take(AgentId id, QueueId from, std::int64_t& wordsLeft);
   std::int64_t streamThrough(TreeId id, std::int64_t wordsLeft);
   /// `streamThrough` from the sender's side, and on behalf of a receiver.
   std::int64_t sendThrough(AgentId id, TreeId tree, std::int64_t& wordsLeft);
@@ -224,7 +224,7 @@ class Machine {
   bool holdsOnlyPayload(QueueId queue, TreeId tree) const;
   Progress stepReadAhead(const Agent& agent);
   Progress stepArbiter(AgentId id, const Agent& agent);
-  bool isAsking(AgentId arbiter, std::uint32_t option) const;
+  bool isAsking(AgentId id, std::uint32_t option) const;
   void grant(AgentId id, const Agent& arbiter, std::uint32_t option);
 
   Wait waitOfProgram(AgentId id) const;
@@ -232,9 +232,9 @@ class Machine {
   Wait waitOfArbiter(AgentId id) const;
   Wait waitToSend(std::span<const Target> targets, bool header, Span span) const;
   Wait waitToUse(const LockStep& use) const;
-  void addRivalsOf(AgentId agent, std::vector<AgentId>& agents) const;
-  void addRequestersOf(AgentId arbiter, std::vector<AgentId>& agents) const;
-  bool maySendOn(TreeId tree, std::uint32_t leg) const;
+  void addRivalsOf(AgentId id, std::vector<AgentId>& agents) const;
+  void addRequestersOf(AgentId id, std::vector<AgentId>& agents) const;
+  bool maySendOn(TreeId id, std::uint32_t leg) const;
   bool mayRun(AgentId channel) const;
 
   const Network& network_;

@@ -8,8 +8,6 @@ namespace {
 constexpr std::uint64_t kNever = std::numeric_limits<std::uint64_t>::max();
 /// How long the array is followed once the host has ended.
 constexpr std::uint64_t kStepsAfterHost = 2'000'000;
-/// A sample costs about as much as one step for this many slots.
-constexpr std::size_t kSlotsPerStep = 8;
 constexpr std::uint64_t kStepsBeforeSampling = 64;
 
 }  // namespace

@@ -7,6 +7,9 @@
 
 namespace causalcheck::aie::engine {
 
+/// Copying, packing or comparing this many slots costs about as much as one step.
+inline constexpr std::size_t kSlotsPerStep = 8;
+
 /// Takes forced steps until none is left.
 ///
 /// It works in rounds, in which each agent starts at most one new trip of a loop or chain. The

@@ -21,8 +21,6 @@ constexpr std::uint64_t kStatesToClassify = 30'000;
 /// A search that has taken this many steps tries some whole runs before it goes on.
 constexpr std::uint64_t kStepsBeforeProbing = 300'000;
 constexpr int kProbes = 8;
-/// Packing or unpacking a state costs about as much as one step for this many slots.
-constexpr std::size_t kSlotsPerStep = 8;
 constexpr std::uint64_t kMostStoredBytes = std::uint64_t{1} << 30;
 
 /// Tarjan's algorithm over the stored states, which finds the cycles that cannot be left.
@@ -127,7 +125,7 @@ class Search {
     runner_.fire(choice);
   }
 
-  void giveUp(Stop reason) {
+  void giveUp(const Stop& reason) {
     if (!hasFailed() && (!result_.stop || result_.stop->kind < reason.kind)) result_.stop = reason;
     isIncomplete_ = true;
     isOver_ |= reason.kind == Stop::Kind::StrayRelease;

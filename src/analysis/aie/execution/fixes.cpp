@@ -45,9 +45,8 @@ class FixFinder {
       : design_(design), lowered_(lowered), cures_(cures) {}
 
   std::optional<Fix> find(const Suspects& suspects) {
-    for (auto task = suspects.silentTasks.rbegin(); task != suspects.silentTasks.rend(); ++task) {
-      addToken(*task);
-    }
+    std::for_each(suspects.silentTasks.rbegin(), suspects.silentTasks.rend(),
+                  [this](Span task) { addToken(task); });
     if (suspects.earlyWait) reorder(*suspects.earlyWait);
     for (const Suspects::Arbiter& arbiter : suspects.arbiters) splitArbiter(arbiter);
     for (int extra = 1; extra <= kMostExtraObjects; ++extra) {

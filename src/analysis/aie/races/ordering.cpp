@@ -111,7 +111,8 @@ void Ordering::acquire(const Event& event) {
     usesGives |= credit.clock != nullptr;
     learn(agent, credit.clock);
     wanted -= used;
-    if ((credit.number -= used) == 0) lock.credits.pop_front();
+    credit.number -= used;
+    if (credit.number == 0) lock.credits.pop_front();
   }
   if (usesGives) {
     dependsOnLockOrder_ |= std::exchange(lock.isMixed, false) && lock.value != 0;
@@ -200,7 +201,8 @@ void Ordering::take(AgentId agent, QueueId queue, std::int64_t words) {
     Link* const link = arrivals.front().link;
     const std::int64_t part = std::min(words, arrivals.front().words);
     words -= part;
-    if ((arrivals.front().words -= part) == 0) arrivals.pop_front();
+    arrivals.front().words -= part;
+    if (arrivals.front().words == 0) arrivals.pop_front();
     if (link == nullptr) continue;
     link->taken += part;
     Snapshot latest;

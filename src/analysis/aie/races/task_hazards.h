@@ -46,7 +46,7 @@ class TaskHazards {
   };
 
   bool isKnownToBeOver(const Flight& flight) const;
-  ChannelFlights& update(AgentId channel);
+  ChannelFlights& update(AgentId id);
   void configure(const Event& event);
   void release(std::uint32_t task);
   void start(const Event& event);

@@ -14,8 +14,8 @@ std::string fullNameOf(const Agent& agent);
 /// As `shortNameOf`, without backticks, for a finding's subjects.
 const std::string& subjectOf(const Agent& agent);
 /// "packet 3 from `inA`".
-std::string packetNameOf(const Network& network, TreeId tree);
+std::string packetNameOf(const Network& network, TreeId id);
 /// "2 full objects of `inA`", or "2 of lock `full`".
-std::string lockAmountOf(const Design& design, LockId lock, std::int64_t amount);
+std::string lockAmountOf(const Design& design, LockId id, std::int64_t amount);
 
 }  // namespace causalcheck::aie::engine

@@ -38,7 +38,7 @@ class Replay : private Observer {
     Stage stage;
   };
 
-  void see(const Event& event) override;
+  void see(const Event& seen) override;
   std::int64_t sum(AgentId agent, Event::Kind kind, std::optional<std::uint32_t> subject,
                    std::size_t tally) const;
   std::string describeFold(std::size_t fold) const;
