@@ -61,7 +61,9 @@ void Baseline::apply(FileReport& report) const {
   const auto entries = files_.find(nameOfFile(report.path));
   if (entries == files_.end() || report.designs.front().unreadable) return;
   Counts unspent = entries->second;
+  std::map<std::string_view, DesignReport*> designs;
   for (DesignReport& design : report.designs) {
+    designs.emplace(design.name, &design);
     setAside(design, Suppressed::By::Baseline, [&](const Finding& finding) {
       const auto known = unspent.find(keyOf(design, finding));
       if (known == unspent.end()) return std::optional<std::string>();
@@ -71,10 +73,10 @@ void Baseline::apply(FileReport& report) const {
   }
   for (const auto& entry : unspent) {
     const Key& key = entry.first;
-    const auto design = std::ranges::find(report.designs, key.design, &DesignReport::name);
+    const auto design = designs.find(key.design);
     std::vector<std::string> subjects = key.subjects;
     subjects.insert(subjects.begin(), key.rule);
-    (design == report.designs.end() ? report.designs.front() : *design)
+    (design == designs.end() ? report.designs.front() : *design->second)
         .add({.rule = &kInputStaleBaseline,
               .subjects = std::move(subjects),
               .message =

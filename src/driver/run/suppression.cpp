@@ -95,16 +95,26 @@ void applyAnnotations(FileReport& report) {
 
 void applyNamedSuppressions(FileReport& report, const FileSettings& settings,
                             std::set<const NamedSuppression*>& used) {
-  const auto reasonFor = [&](const Finding& finding) -> std::optional<std::string> {
-    for (const NamedSuppression* entry : settings.suppressions) {
-      const bool names =
-          entry->subject.empty() || std::ranges::count(finding.subjects, entry->subject) > 0;
-      if (!names || !selects(entry->rule, *finding.rule)) continue;
-      used.insert(entry);
-      return entry->reason;
-    }
-    return std::nullopt;
+  // Positions in the list, of which the first that matches applies. No subject stands for all.
+  std::map<std::string_view, std::vector<std::size_t>> bySubject;
+  const std::vector<const NamedSuppression*>& entries = settings.suppressions;
+  const auto firstMatch = [&](std::string_view subject, const Rule& rule) {
+    const auto named = bySubject.find(subject);
+    if (named == bySubject.end()) return entries.size();
+    const auto match = std::ranges::find_if(
+        named->second, [&](std::size_t at) { return selects(entries[at]->rule, rule); });
+    return match == named->second.end() ? entries.size() : *match;
   };
+  const auto reasonFor = [&](const Finding& finding) -> std::optional<std::string> {
+    std::size_t first = firstMatch("", *finding.rule);
+    for (const std::string& subject : finding.subjects) {
+      first = std::min(first, firstMatch(subject, *finding.rule));
+    }
+    if (first == entries.size()) return std::nullopt;
+    used.insert(entries[first]);
+    return entries[first]->reason;
+  };
+  for (std::size_t at = 0; at < entries.size(); ++at) bySubject[entries[at]->subject].push_back(at);
   for (DesignReport& design : report.designs)
     setAside(design, Suppressed::By::Annotation, reasonFor);
 }
