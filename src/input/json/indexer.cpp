@@ -115,6 +115,14 @@ class Document::Indexer {
            fmt::format("JSON does not allow a comma before `{}`", next), "Remove the comma.");
     }
     if (next == '\'') fail(kInputSyntax, start, "JSON strings take double quotes, not single ones");
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity", "None", "True", "False"}) {
+      if (!text_.substr(start).starts_with(word)) continue;
+      fail(kInputSyntax, start, fmt::format("JSON has no `{}`", word),
+           "Write a number, a string, `true`, `false` or `null`.");
+    }
+    if (next == '`') {
+      fail(kInputSyntax, start, "this is Markdown, not JSON", "Remove the lines with backticks.");
+    }
     const std::string reason = libraryReason(error.what());
     // A fault inside a string is shown where it is, any other at the start of its token.
     const bool insideString = reason.starts_with("invalid string");
