@@ -8,11 +8,15 @@
 #include <set>
 
 #include "causalcheck/diag/rules/input.h"
+#include "causalcheck/support/abbreviate.h"
 
 namespace causalcheck::driver {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// CI formats and baselines repeat it for each finding. Mangled C++ names must stay whole.
+constexpr std::size_t kLongestDesignName = 16'384;
 
 /// Puts a report in the order of the text, and drops reasons that no longer decide anything.
 void tidy(DesignReport& design) {
@@ -39,6 +43,7 @@ FileReport checkSource(const std::string& path, const Arguments& arguments,
     for (DesignReport& design : report.designs) {
       design.kind = kind.name;
       if (design.name.empty()) design.name = input.defaultName();
+      design.name = abbreviated(design.name, kLongestDesignName);
       tidy(design);
     }
     if (!report.designs.empty()) return report;

@@ -1,13 +1,16 @@
 #include "causalcheck/support/source.h"
 
+#include <algorithm>
 #include <utility>
 
+#include "causalcheck/support/abbreviate.h"
 #include "causalcheck/support/utf8.h"
 
 namespace causalcheck {
 namespace {
 
 constexpr std::size_t kCheckpointStride = 256;
+constexpr std::size_t kLongestPath = 4096;
 
 LineColumn advance(LineColumn position, std::string_view text) {
   for (const char byte : text) {
@@ -26,6 +29,8 @@ SourceFile::SourceFile(std::string path, std::string text, std::uint32_t firstPo
     : path_(std::move(path)), text_(std::move(text)), firstPosition_(firstPosition) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
+  // Where lines end in a carriage return alone, it must end comments and count as a line.
+  if (text_.find('\n') == std::string::npos) std::ranges::replace(text_, '\r', '\n');
 }
 
 const std::vector<LineColumn>& SourceFile::checkpoints() const {
@@ -45,7 +50,7 @@ LineColumn SourceFile::lineColumn(std::size_t offset) const {
 }
 
 std::uint32_t SourceFile::addOrigin(const Origin& origin) {
-  origins_.push_back(origin);
+  abbreviate(origins_.emplace_back(origin).file, *this, kLongestPath);
   return static_cast<std::uint32_t>(origins_.size() - 1);
 }
 

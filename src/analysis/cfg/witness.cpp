@@ -14,7 +14,6 @@ constexpr std::int64_t kBaseBudget = 20'000'000;
 constexpr std::int64_t kBudgetPerEdge = 16;
 constexpr std::size_t kStepsAtEachEnd = 6;
 constexpr std::size_t kMostEdgesTried = 64;
-constexpr std::size_t kMostNameBytes = 200;
 
 std::string describeMove(std::string_view name, std::size_t index, std::size_t skipped) {
   if (index == 0) return fmt::format("starts at `{}`", name);
@@ -23,17 +22,6 @@ std::string describeMove(std::string_view name, std::size_t index, std::size_t s
 }
 
 }  // namespace
-
-std::string abbreviated(std::string_view name) {
-  if (name.size() <= kMostNameBytes) return std::string(name);
-  const auto characterAt = [&](std::size_t at) {
-    const std::size_t last = at + 3;
-    while (at < last && (static_cast<unsigned char>(name[at]) & 0xC0U) == 0x80U) ++at;
-    return at;
-  };
-  const std::size_t tail = characterAt(name.size() - kMostNameBytes / 4);
-  return fmt::format("{}...{}", name.substr(0, characterAt(kMostNameBytes / 2)), name.substr(tail));
-}
 
 Routes::Routes(graph::Digraph graph)
     : graph_(std::move(graph)), budget_(kBaseBudget + kBudgetPerEdge * graph_.edgeCount()) {}

@@ -12,14 +12,13 @@
 #include "causalcheck/diag/picture.h"
 #include "causalcheck/graph/search.h"
 #include "causalcheck/model/cfg.h"
+#include "causalcheck/support/abbreviate.h"
 
 namespace causalcheck::cfg {
 
 using Route = std::vector<Node>;
 using BlockTest = std::function<bool(Node)>;
 
-/// Leaves out the middle of a very long name, which each of many findings might repeat.
-std::string abbreviated(std::string_view name);
 inline std::string briefName(const Function& function, Node block) {
   return abbreviated(function.nameOf(block));
 }

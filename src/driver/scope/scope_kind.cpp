@@ -1,6 +1,7 @@
 #include "causalcheck/analysis/gpu/scope/check.h"
 #include "causalcheck/driver/design_kind.h"
 #include "causalcheck/input/json/scope.h"
+#include "causalcheck/support/abbreviate.h"
 #include "driver/gpu_options.h"
 #include "driver/scope/scopes_view.h"
 
@@ -16,7 +17,9 @@ constexpr Option kTvmNotes{
 std::vector<DesignReport> checkScope(Input& input, const Arguments& arguments) {
   gpu::scope::CheckOptions options{.notesTvmRefusals = arguments.has(kTvmNotes)};
   options.budget = arguments.number(kGpuSteps, 1, kMaxGpuSteps).value_or(options.budget);
-  const gpu::scope::Design design = gpu::scope::loadDesign(*input.takeJson());
+  gpu::scope::Design design = gpu::scope::loadDesign(*input.takeJson());
+  for (auto& statement : design.statements) abbreviate(statement.id, input.file());
+  for (auto& buffer : design.buffers) abbreviate(buffer.id, input.file());
   std::vector<DesignReport> reports;
   reports.push_back(gpu::scope::check(design, options));
   return reports;

@@ -3,6 +3,7 @@
 #include "causalcheck/analysis/timeline/check.h"
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/input/json/timeline_loader.h"
+#include "causalcheck/support/abbreviate.h"
 #include "causalcheck/support/text.h"
 #include "driver/timeline/views.h"
 
@@ -27,6 +28,22 @@ constexpr Option kWhyOption{
 };
 
 Timeline takeTimeline(Input& input) { return timeline::loadTimeline(*input.takeJson()); }
+
+std::vector<DesignReport> checkTimelineInput(Input& input, const Arguments& /*arguments*/) {
+  Timeline design = takeTimeline(input);
+  const auto abbreviateAll = [&input](auto& elements) {
+    for (auto& element : elements) abbreviate(element.name, input.file());
+  };
+  abbreviateAll(design.queues);
+  abbreviateAll(design.collectives);
+  abbreviateAll(design.semaphores);
+  abbreviateAll(design.memories);
+  abbreviateAll(design.buffers);
+  abbreviateAll(design.ops);
+  std::vector<DesignReport> reports;
+  reports.push_back(timeline::checkTimeline(design));
+  return reports;
+}
 
 OpId opNamed(const Timeline& design, std::string_view name) {
   std::vector<std::string_view> names;
@@ -65,13 +82,7 @@ ViewResult runFrontiers(Input& input, const Arguments& arguments, ViewFormat for
 DesignKind timelineKind() {
   return {
       .name = "timeline",
-      .check =
-          [](Input& input, const Arguments&) {
-            std::vector<DesignReport> reports;
-            const Timeline design = takeTimeline(input);
-            reports.push_back(timeline::checkTimeline(design));
-            return reports;
-          },
+      .check = checkTimelineInput,
       .convert = [](Input& input, const Arguments&) { return timelineAsJson(takeTimeline(input)); },
       .views = {{
           .name = "frontiers",

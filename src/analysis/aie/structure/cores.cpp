@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "analysis/aie/structure/checks.h"
+#include "causalcheck/support/abbreviate.h"
 
 namespace causalcheck::aie {
 namespace {
@@ -46,7 +47,7 @@ void checkLockUse(const Design& design, const LockUse& use, StructureFindings& f
   const auto lock = use.lock.lock();
   // The amounts of a FIFO are judged with its depth.
   if (!lock || design.locks[*lock].fifo) return;
-  const std::string& name = design.locks[*lock].name;
+  const std::string name = abbreviated(design.locks[*lock].name);
   const int largest = design.device->resources(TileKind::Core).largestLockValue;
   const std::int64_t amount = use.amount.constant().value_or(0);
   if (use.action == LockAction::AcquireAtLeast &&

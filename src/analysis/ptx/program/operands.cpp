@@ -9,6 +9,7 @@
 #include "causalcheck/analysis/ptx/check.h"
 #include "causalcheck/diag/finding.h"
 #include "causalcheck/diag/rules/input.h"
+#include "causalcheck/support/abbreviate.h"
 
 namespace causalcheck::ptx {
 namespace {
@@ -120,7 +121,7 @@ std::uint32_t Lowering::sharedBase(VariableId id) {
   if (const auto known = buffers_.find(id); known != buffers_.end())
     return buffers[known->second].base;
 
-  gpu::Buffer buffer{plainName(variable.name), variable.span, 0, kSharedSpan};
+  gpu::Buffer buffer{abbreviated(plainName(variable.name)), variable.span, 0, kSharedSpan};
   if (variable.unsized) {
     buffer.base = (kRegions + 1) * 2 * kSharedSpan;
     program_.dynamicBuffer = gpu::BufferId(buffers.size());
