@@ -31,6 +31,10 @@ Program Lowering::run() {
   lowerBody({.function = &kernel_});
   for (const Pc exit : exits_) program_.steps[exit].target = static_cast<Pc>(program_.steps.size());
   program_.steps.push_back({.action = Action::Exit});
+  const auto& buffers = program_.setup.buffers;
+  for (const gpu::BufferId id : buffers.ids()) program_.sortedBuffers.push_back(id);
+  std::ranges::stable_sort(program_.sortedBuffers, {},
+                           [&](gpu::BufferId id) { return buffers[id].base; });
   return std::move(program_);
 }
 

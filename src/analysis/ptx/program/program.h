@@ -192,6 +192,8 @@ struct Program {
   /// Its sites and buffers. The number of threads is left to the caller.
   gpu::Setup setup;
   std::optional<gpu::BufferId> dynamicBuffer;
+  /// In the order of their addresses, which do not overlap.
+  std::vector<gpu::BufferId> sortedBuffers;
   /// It names the shared memory of other CTAs.
   bool reachesOtherCtas = false;
   /// An argument of a call is read in a way that is not followed.

@@ -105,9 +105,13 @@ void Executor::access(const Step& step, LaneMask lanes, LaneMask open) {
 
 gpu::BufferId Executor::bufferNear(std::int64_t address) const {
   const auto& buffers = session_.program.setup.buffers;
-  const auto nearest = std::ranges::min_element(
-      buffers, {}, [&](const gpu::Buffer& buffer) { return distanceTo(buffer, address); });
-  return gpu::BufferId(static_cast<std::size_t>(nearest - buffers.begin()));
+  const std::vector<gpu::BufferId>& sorted = session_.program.sortedBuffers;
+  const auto above = std::ranges::upper_bound(
+      sorted, address, {}, [&](gpu::BufferId id) { return std::int64_t{buffers[id].base}; });
+  if (above == sorted.begin()) return *above;
+  if (above == sorted.end()) return sorted.back();
+  return std::ranges::min(above[-1], *above, {},
+                          [&](gpu::BufferId id) { return distanceTo(buffers[id], address); });
 }
 
 /// Hands the access to the machine, apart for each buffer and for the lanes that are guessed.
