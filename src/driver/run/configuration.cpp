@@ -43,6 +43,8 @@ bool matches(std::string_view pattern, const fs::path& relative) {
   return std::find(matched.begin(), matched.end(), true) != matched.end();
 }
 
+std::string directoryIn(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
+
 bool matchesAny(const std::vector<std::string>& patterns, const fs::path& relative) {
   return std::ranges::any_of(
       patterns, [&](const std::string& pattern) { return matches(pattern, relative); });
@@ -207,12 +209,19 @@ const Configuration* Configurations::nearestTo(const fs::path& directory) {
   }
 }
 
+std::string Configurations::resolve(const std::string& path) {
+  const auto [directory, isNew] = resolved_.try_emplace(directoryIn(path));
+  if (isNew) directory->second = directoryIn(resolvedPath(directory->first + "file"));
+  return directory->second + path.substr(directory->first.size());
+}
+
 FileSettings Configurations::settingsFor(const std::string& path) {
   FileSettings settings;
   if (!commandLine_.has(kNoConfigOption)) {
-    const fs::path file = resolvedPath(path);
-    const Configuration* configuration = given_ ? &*given_ : nearestTo(file.parent_path());
-    if (configuration != nullptr) configuration->applyTo(file, settings);
+    const std::string file = resolve(path);
+    const auto [nearest, isNew] = nearest_.try_emplace(directoryIn(file));
+    if (isNew) nearest->second = given_ ? &*given_ : nearestTo(fs::path(file).parent_path());
+    if (nearest->second != nullptr) nearest->second->applyTo(file, settings);
   }
   for (const Option* option : fileOptions()) {
     if (commandLine_.has(*option))

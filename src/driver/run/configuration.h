@@ -57,6 +57,9 @@ class Configurations {
 
   /// The configuration's settings for a file, overridden by the command line.
   FileSettings settingsFor(const std::string& path);
+  /// `resolvedPath`, with one look-up for each directory. Finding the files is not shared among
+  /// jobs, so it must cost far less than checking small ones.
+  std::string resolve(const std::string& path);
 
  private:
   const Configuration* nearestTo(const std::filesystem::path& directory);
@@ -64,6 +67,9 @@ class Configurations {
   const Arguments& commandLine_;
   std::optional<Configuration> given_;
   std::map<std::filesystem::path, std::optional<Configuration>> byDirectory_;
+  /// Both by the text of a directory, up to and with its last slash.
+  std::map<std::string, std::string> resolved_;
+  std::map<std::string, const Configuration*> nearest_;
 };
 
 }  // namespace causalcheck::driver

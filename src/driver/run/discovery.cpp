@@ -10,7 +10,6 @@
 #include "causalcheck/driver/run.h"
 #include "causalcheck/support/text.h"
 #include "driver/run/options.h"
-#include "driver/run/settings_file.h"
 
 namespace causalcheck::driver {
 namespace {
@@ -23,21 +22,22 @@ class Discoverer {
 
   void addNamed(const std::string& path) { add({path, configurations_.settingsFor(path)}); }
 
-  void addFound(std::filesystem::path file) {
-    if (!syntaxOfPath(file.string())) {
+  void addFound(std::string file) {
+    if (!syntaxOfPath(file)) {
       ++found_.otherFiles;
       return;
     }
-    const std::filesystem::path extension = file.extension();
-    std::filesystem::path stem = std::filesystem::path(file).replace_extension();
-    if (toLower(stem.extension().string()) == kRoutingInfix &&
-        isFile(std::filesystem::path(stem).replace_extension(extension))) {
-      file = stem.replace_extension(extension);
+    const std::string extension = file.substr(file.rfind('.'));
+    std::string stem = file.substr(0, file.size() - extension.size());
+    if (toLower(stem).ends_with(kRoutingInfix)) {
+      const std::string design = stem.substr(0, stem.size() - kRoutingInfix.size());
+      if (isFile(design + extension)) stem = design;
     }
-    Job job{file.string(), configurations_.settingsFor(file.string()), true};
+    file = stem + extension;
+    Job job{file, configurations_.settingsFor(file), true};
     if (job.settings.isExcluded) return;
-    file.replace_extension(std::string(kRoutingInfix) + extension.string());
-    if (isFile(file)) job.settings.arguments.set(kRoutingOption, {file.string()});
+    const std::string routing = stem + std::string(kRoutingInfix) + extension;
+    if (isFile(routing)) job.settings.arguments.set(kRoutingOption, {routing});
     add(std::move(job));
   }
 
@@ -45,11 +45,12 @@ class Discoverer {
     std::vector<std::filesystem::path> files;
     using Walk = std::filesystem::recursive_directory_iterator;
     try {
+      std::error_code ignored;
       for (Walk walk(directory); walk != Walk(); ++walk) {
         const std::string name = walk->path().filename().string();
         if (name.starts_with('.') || name == "node_modules") {
           walk.disable_recursion_pending();
-        } else if (isFile(walk->path())) {
+        } else if (walk->is_regular_file(ignored)) {
           files.push_back(walk->path().lexically_normal());
         } else if (configurations_.settingsFor(walk->path().string()).isExcluded) {
           walk.disable_recursion_pending();
@@ -60,20 +61,21 @@ class Discoverer {
                                    error.code().message()));
     }
     std::ranges::sort(files);
-    for (const std::filesystem::path& file : files) addFound(file);
+    for (const std::filesystem::path& file : files) addFound(file.string());
   }
 
   Discovery finish() && {
     // A file that serves another as its routing, schedule or baseline is not a design of its own.
-    std::set<std::filesystem::path> companions;
+    std::set<std::string> companions;
     const std::vector<const Option*> options = fileOptions();
     for (const Job& job : found_.jobs) {
       for (const std::string& path : job.settings.arguments.paths(options)) {
-        companions.insert(resolvedPath(path));
+        companions.insert(configurations_.resolve(path));
       }
     }
-    std::erase_if(found_.jobs, [&companions](const Job& job) {
-      return job.mayBeOther && !companions.empty() && companions.contains(resolvedPath(job.path));
+    std::erase_if(found_.jobs, [&](const Job& job) {
+      return job.mayBeOther && !companions.empty() &&
+             companions.contains(configurations_.resolve(job.path));
     });
     return std::move(found_);
   }
@@ -85,12 +87,13 @@ class Discoverer {
   }
 
   void add(Job job) {
-    if (seen_.insert(resolvedPath(job.path)).second) found_.jobs.push_back(std::move(job));
+    if (seen_.insert(configurations_.resolve(job.path)).second)
+      found_.jobs.push_back(std::move(job));
   }
 
   Configurations& configurations_;
   Discovery found_;
-  std::set<std::filesystem::path> seen_;
+  std::set<std::string> seen_;
 };
 
 /// Whether the value of some `kind` key is, or nearly is, a kind of design.

@@ -6,8 +6,9 @@
 #include "causalcheck/driver/run.h"
 
 namespace causalcheck::driver {
+namespace {
 
-std::vector<const Option*> fileOptions() {
+std::vector<const Option*> gatherFileOptions() {
   std::vector<const Option*> options{&kSelectOption, &kIgnoreOption, &kFailOnOption,
                                      &kAllowUndecidedOption, &kBaselineOption};
   for (const DesignKind& kind : designKinds()) {
@@ -16,6 +17,13 @@ std::vector<const Option*> fileOptions() {
     }
   }
   return options;
+}
+
+}  // namespace
+
+std::vector<const Option*> fileOptions() {
+  static const std::vector<const Option*> kOptions = gatherFileOptions();
+  return kOptions;
 }
 
 std::vector<const Option*> runOptions() {

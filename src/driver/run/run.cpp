@@ -49,6 +49,19 @@ void forEachInParallel(std::size_t count, std::size_t threads,
   }
 }
 
+/// A large file that started last would leave the other jobs idle.
+std::vector<std::size_t> largestFirst(const std::vector<Job>& jobs) {
+  std::vector<std::uintmax_t> sizes;
+  std::vector<std::size_t> order;
+  for (const Job& job : jobs) {
+    std::error_code ignored;
+    order.push_back(sizes.size());
+    sizes.push_back(std::filesystem::file_size(job.path, ignored));
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](std::size_t index) { return sizes[index]; });
+  return order;
+}
+
 Severity failingSeverity(const Arguments& arguments) {
   for (const Severity severity : {Severity::Note, Severity::Warning}) {
     if (arguments.text(kFailOnOption) == nameOf(severity)) return severity;
@@ -85,8 +98,10 @@ class Run {
     std::vector<std::optional<FileReport>> reports(jobs.size());
     const std::size_t threads = commandLine_.number(kJobsOption, 1, kMostJobs)
                                     .value_or(std::thread::hardware_concurrency());
-    forEachInParallel(jobs.size(), threads, [&](std::size_t index) {
-      if (onStart) onStart(index, jobs.size(), jobs[index].path);
+    const std::vector<std::size_t> order = largestFirst(jobs);
+    forEachInParallel(jobs.size(), threads, [&](std::size_t turn) {
+      const std::size_t index = order[turn];
+      if (onStart) onStart(turn, jobs.size(), jobs[index].path);
       reports[index] = check(jobs[index]);
     });
 
