@@ -169,7 +169,9 @@ Files copiedExamples() {
   const fs::path examples = test::projectDirectory() / "examples";
   Files files;
   for (const fs::path& file : test::filesIn(examples)) {
-    files[file.lexically_relative(examples)] = test::readFile(file);
+    for (int copy = 0; copy < 10; ++copy) {
+      files[std::to_string(copy) / file.lexically_relative(examples)] = test::readFile(file);
+    }
   }
   return files;
 }
@@ -178,7 +180,7 @@ Files copiedExamples() {
 void measureJobs(const Options& options) {
   const std::pair<std::string, std::function<Files()>> trees[] = {
       {"80 generated designs", [&] { return generatedDesigns(options.seed); }},
-      {"`examples/`", copiedExamples}};
+      {"10 copies of `examples/`, tiny files", copiedExamples}};
   Table table("Directory", " | `--jobs 1`, ms | `--jobs 2`, ms | Ratio");
   for (const auto& [name, generate] : trees) {
     if (!options.wants("jobs: " + name)) continue;

@@ -8,6 +8,7 @@
 #include "oracles/aie_streams/full_array.h"
 #include "oracles/ptx/kernel_text.h"
 #include "oracles/whole/workload.h"
+#include "support/process.h"
 
 namespace causalcheck::bench {
 namespace {
@@ -96,6 +97,10 @@ Files hostTransfers(Count count) {
   return mlir(aie::oracle::arrayText(4, static_cast<int>(count / 8), 16));
 }
 
+Files asJson(const Files& files) {
+  return {{"design.json", test::runCausalcheck({"convert", "-"}, files.begin()->second).out}};
+}
+
 /// Two cores that share `data`, `full` and `empty`.
 Files twoCores(const std::string& first, const std::string& second) {
   return mlir(fmt::format(R"(aie.device(npu2) {{
@@ -177,14 +182,16 @@ Group scopeWorkloads() {
 
 Group ptxWorkloads() {
   return {"ptx",
-          {{"exchanges, on one line", 10'000,
-            [](Count count) { return onOneLine(ptxKernel(each(count, kPtxExchange))); }},
+          {{"exchanges, on one line",
+            10'000,
+            [](Count count) { return onOneLine(ptxKernel(each(count, kPtxExchange))); },
+            {"check @", "convert @"}},
            {"kernels", 2'000,
             [](Count count) {
               return ptxKernel("", each(count, ".entry k<i>() .reqntid 64 { bar.sync 0; ret; }\n"));
             }},
            {"shared variables", 2'000, ptxVariables},
-           {"functions", 10'000, ptxCalls},
+           {"functions", 10'000, ptxCalls, {"check @", "convert @", "dominators @"}},
            {"masked stores", 2'000,
             [](Count count) {
               return ptxKernel(each(count,
@@ -211,6 +218,12 @@ Group aieWorkloads() {
         4'000,
         [](Count count) { return onOneLine(hostTransfers(count)); },
         {"check @", "convert @"}},
+       {"host transfers, as JSON",
+        1'600,
+        [](Count count) { return asJson(hostTransfers(count)); },
+        {"check @", "convert @"}},
+       {"packets per core, routed", 160,
+        [](Count count) { return mlir(test::fullArray(1, 6, static_cast<int>(count))); }},
        {"objects per core, in generic form", 200,
         [](Count count) { return mlir(aie::oracle::genericArray(static_cast<int>(count), 4)); }},
        {"routed devices", 40,

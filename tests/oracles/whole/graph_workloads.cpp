@@ -186,7 +186,7 @@ Group kernelWorkloads(unsigned seed) {
       "kernel",
       {{"ops, random", 100'000,
         [seed](Size ops) { return json(kernel::randomKernel({.ops = ops, .facts = true}, seed)); },
-        inFormats("schedule @", "text|json|dot", {"check @", "convert @"})},
+        inFormats("schedule @", "text|json|dot", {"check @", "convert @", "check @ --schedule @"})},
        {"loops within each other",
         30'000,
         [](Size depth) { return json(kernel::nestedKernel(depth)); },
