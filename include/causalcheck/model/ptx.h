@@ -33,6 +33,8 @@ struct Variable {
   std::uint64_t bytes = 0;
   /// Declared with `[]` and no initialiser, as shared memory that is sized at launch is.
   bool unsized = false;
+  /// Its initialiser holds the address of a shared variable, or of another such as this.
+  bool leadsToShared = false;
 };
 
 struct Operand {

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/ptx/launch.h"
+#include "analysis/ptx/program/traits.h"
 #include "analysis/ptx/run/explorer.h"
 #include "causalcheck/diag/rules/gpu.h"
 
@@ -14,6 +16,7 @@ namespace {
 struct Attempt {
   DesignReport report;
   std::int64_t dynamicBytesUsed = 0;
+  bool hasUnequalStores = false;
   /// A strategy that may decide more.
   std::optional<Strategy> next;
 
@@ -26,18 +29,22 @@ struct Attempt {
   }
 };
 
+bool isUnequal(const Session& session, const Finding& finding) {
+  return finding.rule == &kGpuSharedStore && session.unequalStores.contains(finding.span);
+}
+
 /// Withdraws the verdicts that rest on more than the run has shown.
 void addCaveats(const Session& session, DesignReport& report) {
   bool hasRaces = session.hasStrayStores;
   for (const Finding& finding : std::vector(report.findings)) {
-    const bool isUnequal =
-        finding.rule == &kGpuSharedStore && session.unequalStores.contains(finding.span);
-    if (isUnequal) {
+    if (isUnequal(session, finding)) {
       report.markUndecided(Property::RaceFree,
                            "several threads store to one address, and their values may differ",
                            finding.span);
+    } else if (finding.rule == &kGpuSharedStore && session.reducedStores.contains(finding.span)) {
+      report.assume("Threads that store the result of a reduction to one address agree on it.");
     }
-    hasRaces |= isUnequal || finding.rule->property == Property::RaceFree;
+    hasRaces |= isUnequal(session, finding) || finding.rule->property == Property::RaceFree;
   }
   if (!hasRaces || !session.program.tracksSharedValues) return;
   const std::string reason =
@@ -65,6 +72,8 @@ Attempt attempt(const Program& program, const Flow& flow, const Launch& launch,
     report.assume(std::string(assumption));
 
   Attempt result{std::move(report), session.dynamicBytesUsed};
+  result.hasUnequalStores = std::ranges::any_of(
+      result.report.findings, [&](const Finding& finding) { return isUnequal(session, finding); });
   const bool isVague = std::ranges::any_of(
       result.report.properties, [](auto entry) { return entry.second == Outcome::Undecided; });
   if (explorer.hasSkippedKnownTrips() && isVague && result.worth().first == 0) {
@@ -90,12 +99,18 @@ DesignReport checkKernel(const Module& module, const Function& kernel, const Lau
   }
   if (program.hasSkippedLoops) report.assume("Loops that do not synchronise come to an end.");
 
+  boundAddresses(program, *block);
   const Flow flow(program);
   Attempt best = attempt(program, flow, launch, *block, {.skipsTrips = true}, report);
   for (std::optional<Strategy> next = best.next; next;) {
     Attempt other = attempt(program, flow, launch, *block, *next, report);
     next = other.next;
     if (other.worth() >= best.worth()) best = std::move(other);
+  }
+  // Threads that load one word and store it to one address are seen to agree only by its value.
+  if (best.hasUnequalStores && !std::exchange(program.tracksSharedValues, true)) {
+    Attempt other = attempt(program, flow, launch, *block, {.skipsTrips = true}, report);
+    if (other.worth() > best.worth()) best = std::move(other);
   }
   if (program.dynamicBuffer && !launch.dynamicSharedBytes && best.dynamicBytesUsed > 0) {
     const gpu::Buffer& buffer = program.setup.buffers[*program.dynamicBuffer];

@@ -195,14 +195,26 @@ Operand Parser::readDeclarator(Variable variable) {
 
 void Parser::readDeclaration(Space space) {
   const Variable type = readType(space);
+  Operand last;
   do {
-    readDeclarator(type);
+    last = readDeclarator(type);
   } while (lexer_.accept(','));
-  // The host can change a global's first value, so nothing may be concluded from it.
-  if (lexer_.accept('=')) {
-    lexer_.skipPast(';');
-  } else {
-    lexer_.expect(';');
+  if (last.kind == Operand::Kind::Variable && lexer_.accept('='))
+    readInitialiser(VariableId(last.index));
+  lexer_.expect(';');
+}
+
+/// The host can change a global's first value, so only where it may point is kept.
+void Parser::readInitialiser(VariableId id) {
+  while (lexer_.next() != ';' && !lexer_.atEnd()) {
+    if (!lexer_.atName()) {
+      lexer_.consume(lexer_.peek());
+      continue;
+    }
+    Operand named{.name = lexer_.name()};
+    if (!names_.resolve(named, function_) || named.kind != Operand::Kind::Variable) continue;
+    const Variable& target = module_.variables[VariableId(named.index)];
+    module_.variables[id].leadsToShared |= target.space == Space::Shared || target.leadsToShared;
   }
 }
 

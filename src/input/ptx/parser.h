@@ -32,6 +32,7 @@ class Parser {
   Dimensions readDimensions();
   Variable readType(Space space);
   Operand readDeclarator(Variable variable);
+  void readInitialiser(VariableId id);
   void readDeclaration(Space space);
   [[noreturn]] void failDirective(std::string_view directive) const;
 

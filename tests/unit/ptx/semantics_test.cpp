@@ -1,3 +1,4 @@
+#include "causalcheck/diag/picture.h"
 #include "oracles/ptx/kernel_text.h"
 #include "support/check.h"
 #include "support/process.h"
@@ -139,6 +140,120 @@ TEST_CASE("one instruction storing to one address races only with values that di
   CHECK(outcomes("shr.u32 %r1, t, 5; st.shared.u32 [tile], %r1;") == "hhvh");
   CHECK(outcomes(kOnData + "st.shared.u32 [tile], %r8;") == "hhuh");
   CHECK(outcomes(loop("st.shared.u32 [tile], %r1;" + kSync, "3")) == "hhhh");
+}
+
+TEST_CASE("stores to one address are not proved equal unless they share one reduction") {
+  const std::string store = "st.shared.u32 [gate], %r1;";
+  CHECK(outcomes(kOnData + "st.shared.u32 [own], %r8;" + kSync + "ld.shared.u32 %r1, [mirror];" +
+                 store) == "hhuh");
+  CHECK(outcomes("ld.shared.u32 %r1, [tile];" + store) == "hhhh");
+  const auto forward = [&](const std::string& to) {
+    return outcomes("shr.u32 %r2, t, 6; mad.lo.s32 %r3, %r2, 4, tile; ld.shared.u32 %r1, [%r3];" +
+                        kSync + "st.shared.u32 [" + to + "], %r1;",
+                    128);
+  };
+  CHECK(forward("%r3+8") == "hhhh");
+  CHECK(forward("gate") == "hhuh");
+  CHECK(outcomes("atom.shared.add.u32 %r1, [tile], 1;" + store) == "hhuh");
+  CHECK(outcomes(kOnData + "mov.u32 %r1, 1; @%p1 bra skip; mov.u32 %r1, 2; skip:" + store) ==
+        "hhuh");
+  const std::string reduce = kOnData + "redux.sync.add.s32 %r1, %r8, -1;" + store;
+  CHECK(outcomes(reduce, 32) == "hhhh");
+  CHECK(outcomes(reduce, 64) == "hhuh");
+}
+
+TEST_CASE("an assertion that only threads which may have exited would fail hides nothing") {
+  CHECK(outcomes("setp.eq.s32 %p3, m, 0; @%p3 bra quiet;" + kOnData +
+                 "@%p1 ret; setp.lt.u32 %p2, t, 48; @%p2 bra fine; trap; fine:" + kWrite + kRead +
+                 "ret; quiet:" + kSync) == "hhuh");
+}
+
+TEST_CASE("an index that data cannot take out of its array is checked at every place") {
+  const auto indexed = [](const std::string& mask, const std::string& access) {
+    return kOnData + "and.b32 %r1, %r8, " + mask + "; mad.lo.s32 %r2, %r1, 4, tile;" + access;
+  };
+  for (const std::string access : {"ld.shared.u32 %r9, [%r2];", "red.shared.add.u32 [%r2], 1;"}) {
+    CAPTURE(access);
+    CHECK(outcomes(kWrite + kSync + indexed("63", access) + kSync + kRead) == "hhhh");
+    CHECK(outcomes(kWrite + indexed("63", access)) == "hhuh");
+    CHECK(outcomes(indexed("63", access) + "setp.eq.s32 %p2, t, 63; @%p2 " + kWrite) == "hhuh");
+    CHECK(outcomes(indexed("31", access) + "setp.eq.s32 %p2, t, 63; @%p2 " + kWrite) == "hhhh");
+    CHECK(outcomes(indexed("64", access)) == "hhuu");
+  }
+  CHECK(outcomes(indexed("63", "st.shared.u32 [%r2], t;")) == "hhuu");
+  const auto byByte = [](const std::string& type) {
+    return "mad.wide.u32 %rd1, t, 4, data; ld.global." + type +
+           " %r1, [%rd1]; add.s32 %r2, %r1, tile; ld.shared.u8 %r9, [%r2];";
+  };
+  CHECK(outcomes(byByte("u8")) == "hhhh");
+  CHECK(outcomes(byByte("s8")) == "hhuu");
+}
+
+TEST_CASE("values and shared addresses survive local memory") {
+  const std::string frame =
+      ".local .align 8 .b8 depot[32]; mov.u64 %rd5, depot; cvta.local.u64 %rd6, %rd5;"
+      "cvt.u64.u32 %rd2, own; cvta.shared.u64 %rd2, %rd2; st.u64 [%rd6], %rd2;"
+      "st.u32 [%rd6+8], mirror; st.u64 [%rd6+16], %rd6;";
+  const std::string write = "ld.u64 %rd7, [%rd6+16]; ld.u64 %rd3, [%rd7]; st.u32 [%rd3], t;";
+  const std::string read = "ld.local.u32 %r1, [%rd5+8]; ld.shared.u32 %r9, [%r1];";
+  CHECK(outcomes(frame + write + kSync + read) == "hhhh");
+  CHECK(outcomes(frame + write + read) == "hhvh");
+  // A store at a varying index replaces the address that is read from, or misses it.
+  const auto replace = [](const std::string& index) {
+    return "shr.u32 %r2, t, 6; mad.wide.u32 %rd4, %r2, 4, %rd6; st.u32 [%rd4+" + index + "], own;";
+  };
+  CHECK(outcomes(frame + replace("8") + write + read) == "hhhh");
+  CHECK(outcomes(frame + replace("12") + write + read)[2] == 'v');
+  CHECK(outcomes(frame + kOnData + "mad.wide.u32 %rd4, %r8, 4, %rd6; st.u32 [%rd4], own;" + read) ==
+        "hhuu");
+  CHECK(outcomes(frame + "st.u8 [%rd6+9], 1;" + read) == "hhuu");
+  CHECK(outcomes(frame + "st.u8 [%rd6+1], 1;" + write) == "hhuu");
+  // Each thread has its own, although all name it by one address.
+  CHECK(outcomes(frame + "mad.wide.u32 %rd4, n, 4, %rd6; st.u32 [%rd4], t; ld.u32 %r1, [%rd4];"
+                         "setp.eq.s32 %p1, %r1, 0; @%p1 bar.sync 0; bar.sync 1;")[0] != 'h');
+}
+
+TEST_CASE("a pointer that is loaded may be a shared address that an initialiser put there") {
+  const auto writeThrough = [](const std::string& space) {
+    return outcomes("ld.global.u64 %rd1, [outer]; ld.u64 %rd2, [%rd1]; st.u32 [%rd2], t;", 64,
+                    space +
+                        " .u32 word; .global .u64 view[2] = {generic(word), 17};"
+                        ".global .u64 outer = generic(view);");
+  };
+  CHECK(writeThrough(".shared") == "hhuu");
+  CHECK(writeThrough(".global") == "hhhh");
+}
+
+TEST_CASE("setmaxnreg needs its warpgroup, and an aligned cluster barrier its warp") {
+  const auto release = [](const std::string& threads) {
+    return outcomes("setp.lt.u32 %p1, t, " + threads + "; @%p1 setmaxnreg.dec.sync.aligned.u32 40;",
+                    256);
+  };
+  CHECK(release("128") == "hhhh");
+  CHECK(release("64")[0] == 'v');
+  const auto arriveApart = [](const std::string& threads, const std::string& form) {
+    return outcomes(
+        fmt::format("setp.lt.u32 %p1, t, {0}; @%p1 bra other; barrier.cluster.arrive{1}; bra done;"
+                    "other: barrier.cluster.arrive{1}; done: barrier.cluster.wait{1};",
+                    threads, form));
+  };
+  CHECK(arriveApart("16", "") == "huhh");
+  CHECK(arriveApart("32", ".aligned") == "huhh");
+  CHECK(arriveApart("16", ".aligned")[0] == 'v');
+  CHECK(outcomes("setp.lt.u32 %p1, t, 16; @%p1 ret;"
+                 "barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;") == "huhh");
+}
+
+TEST_CASE("the picture of a hang shows who waits for whom") {
+  const FileReport report = checkText(
+      "a.ptx",
+      kernelText("setp.lt.u32 %p1, t, 32; @%p1 barrier.sync 1; @!%p1 barrier.sync 2;" + kSync));
+  const Picture& picture = *report.designs.at(0).findings.at(0).picture;
+  REQUIRE(picture.edges.size() == 2);
+  for (const Picture::Edge& edge : picture.edges) {
+    CHECK(edge.to == 1 - edge.from);
+    CHECK(edge.label == "waits for");
+  }
 }
 
 TEST_CASE("what is not modelled ends in undecided") {

@@ -10,6 +10,7 @@
 
 #include "causalcheck/analysis/gpu/setup.h"
 #include "causalcheck/diag/design_report.h"
+#include "causalcheck/diag/picture.h"
 
 namespace causalcheck::gpu {
 
@@ -43,6 +44,8 @@ struct Fault {
   std::vector<Party> parties;
   /// Threads that should have been there.
   ThreadSet missing;
+  /// For a hang: which parties are held up by which.
+  std::vector<Picture::Edge> waits;
   /// Called after the run, so it must capture by value.
   std::function<std::string(const Cast&)> message;
   /// The guesses that the fault rests on. With any, it is only possible.

@@ -82,6 +82,8 @@ class Machine {
   void syncWarp(Lanes who, SiteId site, LaneMask mask, Orders orders, std::uint64_t operation = 0);
   /// Waits for the whole group, none of which may have exited, at the same site.
   void collective(Lanes who, SiteId site, Group group, Orders orders);
+  /// Waits for the warp's live lanes at the same site, as an aligned instruction needs.
+  void converge(Lanes who, SiteId site);
   /// In place of `collective`, for a front end that knows that `missing` will not come.
   void reportPartialCollective(SiteId site, Group group, ThreadSet present, ThreadSet missing);
   void arriveCluster(Lanes who, SiteId site, Orders orders);

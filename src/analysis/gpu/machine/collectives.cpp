@@ -8,6 +8,9 @@
 namespace causalcheck::gpu {
 namespace {
 
+/// As the detail of a wait at a collective.
+constexpr std::uint64_t kExcusesExits = 1;
+
 bool isSameCollective(const state::Wait& a, const state::Wait& b) {
   return a.what == state::Wait::For::Collective && a.site == b.site;
 }
@@ -93,6 +96,12 @@ void Machine::collective(Lanes who, SiteId site, Group group, Orders orders) {
   matchCollective(who.warp, wait);
 }
 
+void Machine::converge(Lanes who, SiteId site) {
+  if (who.mask == live(who.warp)) return;
+  block(who.warp, {Wait::For::Collective, who.mask, site, Orders::Nothing,
+                   static_cast<std::uint64_t>(Group::Warp), kExcusesExits});
+}
+
 void Machine::matchCollective(std::uint32_t warp, const Wait& collective) {
   const auto group = static_cast<Group>(collective.key);
   const auto [first, count] = warpsOfGroup(warp, group);
@@ -131,6 +140,10 @@ bool Machine::abandonCollective() {
   for (std::uint32_t warp = 0; warp < warps_.size(); ++warp) {
     for (const Wait& wait : warps_[warp].waits) {
       if (wait.what != Wait::For::Collective) continue;
+      if (wait.detail == kExcusesExits && wait.lanes == live(warp)) {
+        releaseCollective(warp, Wait(wait));
+        return true;
+      }
       if (!chosen ||
           std::tie(wait.key, wait.site) < std::tie(chosen->second.key, chosen->second.site)) {
         chosen = {warp, wait};

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "causalcheck/analysis/gpu/machine.h"
 #include "causalcheck/diag/rules/gpu.h"
@@ -10,6 +11,7 @@ namespace causalcheck::gpu {
 namespace {
 
 constexpr std::size_t kPartiesInMessage = 3;
+constexpr std::size_t kPartiesWithEdges = 8;
 
 std::string whatPhaseLacks(const state::Mbarrier& mbarrier) {
   std::vector<std::string> lacks;
@@ -31,6 +33,35 @@ std::string deadlockMessage(const Cast& cast, const std::vector<std::string>& ac
   }
   if (shown < actions.size()) text += fmt::format("; and {} more", actions.size() - shown);
   return text;
+}
+
+struct Waiter {
+  std::uint32_t warp = 0;
+  state::Wait wait;
+};
+
+/// The label of the edge, if `other` is or could be among those that `waiter` needs.
+std::optional<std::string_view> dependence(const Setup& setup, const Waiter& waiter,
+                                           const Waiter& other, bool isCounted) {
+  using For = state::Wait::For;
+  constexpr std::string_view kCertain = "waits for";
+  constexpr std::string_view kPossible = "may wait for";
+  const state::Wait& wait = waiter.wait;
+  const bool isSameCta = setup.ctaOf(waiter.warp) == setup.ctaOf(other.warp);
+  const bool isSameWarp = waiter.warp == other.warp;
+  const auto onlyIf = [](bool holds, std::string_view label) {
+    return holds ? std::optional(label) : std::nullopt;
+  };
+  const bool isSameObject = wait.what == other.wait.what && wait.key == other.wait.key;
+  switch (wait.what) {
+    case For::OwnWarp: return onlyIf(isSameWarp && !isSameObject, kCertain);
+    case For::WarpSync: return onlyIf(isSameWarp && (other.wait.lanes & wait.key) != 0, kCertain);
+    case For::Barrier: return onlyIf(isSameCta && !isSameObject, isCounted ? kPossible : kCertain);
+    case For::Cluster: return onlyIf(!isSameObject, kPossible);
+    case For::Phase: return onlyIf(!isSameCta || !isSameObject, kPossible);
+    case For::Collective: break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -61,18 +92,35 @@ std::string Machine::describeWait(std::uint32_t warp, const Wait& wait) const {
 }
 
 void Machine::reportDeadlock() {
-  std::map<std::pair<SiteId, std::string>, ThreadSet> waiting;
+  std::map<std::pair<SiteId, std::string>, std::vector<Waiter>> waiting;
   for (std::uint32_t warp = 0; warp < warps_.size(); ++warp) {
     for (const Wait& wait : warps_[warp].waits) {
-      waiting[{wait.site, describeWait(warp, wait)}].add({warp, wait.lanes});
+      waiting[{wait.site, describeWait(warp, wait)}].push_back({warp, wait});
     }
   }
   if (waiting.empty()) return;
   Fault fault{.rule = &kGpuDeadlock};
   std::vector<std::string> actions;
-  for (auto& [place, threads] : waiting) {
+  std::vector<std::pair<std::uint32_t, Waiter>> drawn;
+  for (const auto& [place, waiters] : waiting) {
+    ThreadSet threads;
+    for (const Waiter& waiter : waiters) {
+      threads.add({waiter.warp, waiter.wait.lanes});
+      if (actions.size() < kPartiesWithEdges) drawn.emplace_back(actions.size(), waiter);
+    }
     fault.parties.push_back({place.first, std::move(threads), place.second});
     actions.push_back(place.second);
+  }
+  std::set<std::pair<std::uint32_t, std::uint32_t>> linked;
+  for (const auto& [from, waiter] : drawn) {
+    const bool isCounted =
+        waiter.wait.what == Wait::For::Barrier &&
+        ctas_[setup_->ctaOf(waiter.warp)].barriers[waiter.wait.key].operation.count;
+    for (const auto& [to, other] : drawn) {
+      const std::optional<std::string_view> label = dependence(*setup_, waiter, other, isCounted);
+      if (from != to && label && linked.emplace(from, to).second)
+        fault.waits.push_back({from, to, std::string(*label), Picture::Emphasis::Fault});
+    }
   }
   const Site& site = setup_->sites[fault.parties.back().site];
   for (const Property property : {Property::Convergent, Property::RaceFree, Property::InBounds}) {

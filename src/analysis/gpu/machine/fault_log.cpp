@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "causalcheck/diag/picture.h"
-
 namespace causalcheck::gpu {
 namespace {
 
@@ -121,7 +119,8 @@ Picture FaultLog::pictureOf(const Fault& fault) const {
         .step = step,
     });
   }
-  if (fault.certainty == Certainty::SomeOrder && fault.parties.size() == 2) {
+  picture.edges = fault.waits;
+  if (fault.waits.empty() && fault.certainty == Certainty::SomeOrder && fault.parties.size() == 2) {
     picture.edges.push_back({0, 1, "not ordered", Picture::Emphasis::Fault});
   }
   const ThreadSet& active = fault.parties.back().threads;

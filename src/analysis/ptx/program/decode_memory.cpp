@@ -109,8 +109,7 @@ bool Lowering::decodeParameter(bool isLoad) {
   if (address.kind != Operand::Kind::Variable) return false;
   const std::uint32_t variable = resolveAlias(address.index);
   const auto own = std::ranges::find(kernel_.parameters, variable, &Operand::index);
-  Operation type = typed(Code::Extend, opcode_.lastType());
-  if (type.bits >= 32 && !type.isSigned) type.code = Code::Copy;
+  const Operation type = asLoadedFromRegister(typed(Code::Extend, opcode_.lastType()));
   std::int64_t offset = address.number;
   for (const Operand& value : argument(isLoad ? 0 : 1)) {
     Field& field = fields_[{variable, offset}];

@@ -66,6 +66,7 @@ void Lowering::decodeBarrier() {
     return;
   }
   if (opcode_.has("cluster")) {
+    if (opcode_.has("aligned")) emit(Action::Converge);
     emit(opcode_.has("wait") ? Action::ClusterWait : Action::ClusterArrive).traits.relaxed =
         opcode_.has("relaxed");
     return;

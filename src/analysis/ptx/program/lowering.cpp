@@ -170,8 +170,15 @@ void Lowering::inlineCall(const Function& callee, Operands results, Operands arg
     if (link(callee.parameters[at], arguments[at])) continue;
     assign(slotFor(callee.parameters[at]), {}, {sourceOf(arguments[at])});
   }
+  // The next time that the caller is inlined, its arguments and results get registers of their own.
+  const auto dropFields = [&](const Operand& actual) {
+    if (actual.kind != Operand::Kind::Variable) return;
+    fields_.erase(fields_.lower_bound({actual.index, 0}),
+                  fields_.lower_bound({actual.index + 1, 0}));
+  };
   std::vector<Step> returns;
   for (std::size_t at = 0; at < results.size(); ++at) {
+    dropFields(results[at]);
     if (link(callee.results[at], results[at])) continue;
     returns.push_back({.action = Action::Compute,
                        .results = {slotOf(results[at])},
@@ -179,6 +186,7 @@ void Lowering::inlineCall(const Function& callee, Operands results, Operands arg
                        .site = site_});
   }
   lowerBody(std::move(frame));
+  std::ranges::for_each(arguments, dropFields);
   program_.steps.insert(program_.steps.end(), returns.begin(), returns.end());
 }
 

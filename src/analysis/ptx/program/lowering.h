@@ -28,6 +28,8 @@ class Lowering {
     Slot firstSlot = 0;
     /// The caller's variable behind each of the function's parameters and results.
     std::map<std::uint32_t, std::uint32_t> aliases;
+    /// Where this call's local variables lie.
+    std::map<VariableId, std::int64_t> locals;
     /// Branches, with the instruction that they go to.
     std::vector<std::pair<Pc, std::uint32_t>> branches;
   };
@@ -116,6 +118,7 @@ class Lowering {
   std::map<std::pair<std::uint32_t, std::int64_t>, Field> fields_;
   std::map<VariableId, gpu::BufferId> buffers_;
   std::uint64_t sharedBytes_ = 0;
+  std::int64_t nextLocal_ = kLocalWindow;
 };
 
 }  // namespace causalcheck::ptx

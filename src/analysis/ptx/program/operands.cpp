@@ -106,6 +106,12 @@ Source Lowering::addressOf(const Operand& operand) {
   const VariableId id(operand.index);
   const Variable& variable = module_.variables[id];
   if (variable.space == Space::Shared) return constant(wrappingAdd(sharedBase(id), operand.number));
+  program_.loadsSharedAddresses |= variable.leadsToShared;
+  if (variable.space == Space::Local) {
+    const auto [base, isNew] = frames_.back().locals.try_emplace(id, nextLocal_);
+    if (isNew) nextLocal_ += kLocalSpan;
+    return constant(wrappingAdd(base->second, operand.number));
+  }
   // The arguments of a call have no fixed place, and their values are kept as registers.
   if (variable.space == Space::Parameter && frames_.size() > 1) {
     program_.losesArguments = true;

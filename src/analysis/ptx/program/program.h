@@ -27,6 +27,9 @@ inline constexpr Slot kFirstSlot = 2;
 inline constexpr std::int64_t kSharedWindow = std::int64_t{1} << 44U;
 /// `mapa` adds this to a shared address, which marks it as another CTA's.
 inline constexpr std::int64_t kRemoteOffset = std::int64_t{1} << 26U;
+/// Local variables appear from here on, each call's apart, at steps of `kLocalSpan`.
+inline constexpr std::int64_t kLocalWindow = std::int64_t{1} << 46U;
+inline constexpr std::int64_t kLocalSpan = std::int64_t{1} << 20U;
 
 /// A register plus a number.
 struct Source {
@@ -70,6 +73,8 @@ enum class Action : std::uint8_t {
   /// Mask.
   SyncWarp,
   Collective,
+  /// The lanes of the warp that have not exited must all be here.
+  Converge,
   /// Id, count (0 for none), predicate.
   Barrier,
   /// Gives the result of the `Barrier` before it.
@@ -135,6 +140,8 @@ struct Traits {
   bool givesActiveLanes : 1 = false;
   /// A load from memory that the kernel does not write.
   bool stable : 1 = false;
+  /// Its address may lie in local memory, of which each thread has its own.
+  bool mayBeLocal : 1 = false;
   /// A wait, or a read of a shared flag, that is tried again until it succeeds.
   bool retried : 1 = false;
   /// A read of shared memory whose value depends on timing, without a race.
@@ -143,8 +150,12 @@ struct Traits {
   bool divergent : 1 = false;
   /// A branch around synchronisation, after which both sides have more to do than to exit.
   bool rejoins : 1 = false;
-  /// A store of data that no other thread has had a part in.
+  /// A store of data that differs between threads, and that no warp operation has had a part in.
   bool storesOwnData : 1 = false;
+  /// A store of what a warp operation has made of such data.
+  bool storesReduction : 1 = false;
+  /// No other warp has had a part in that data.
+  bool storesWarpData : 1 = false;
   /// An atomic or volatile read on which the end of a loop depends, and whose value is not tracked.
   bool awaited : 1 = false;
 };
@@ -170,8 +181,22 @@ struct Step {
   std::uint32_t bytes = 0;
   /// For an access, the number of lanes that give an address.
   std::uint32_t count = kLanesPerWarp;
+  /// For an access, its lowest and highest shared address, if no data can take it beyond those.
+  std::optional<std::pair<std::uint32_t, std::uint32_t>> reach;
   std::string_view note;
 };
+
+inline bool touchesMemory(const Step& step) {
+  return step.action == Action::Load || step.action == Action::Store ||
+         step.action == Action::Access;
+}
+
+/// What a load of this type does where a register stands in for the memory. Compilers load an `int`
+/// as `u32`, so for a whole word that says nothing of the sign.
+constexpr Operation asLoadedFromRegister(Operation type) {
+  if (type.bits >= 32 && !type.isSigned) type.code = Operation::Code::Copy;
+  return type;
+}
 
 /// A register that is set before the kernel starts.
 struct Input {
@@ -198,6 +223,8 @@ struct Program {
   bool reachesOtherCtas = false;
   /// An argument of a call is read in a way that is not followed.
   bool losesArguments = false;
+  /// It names a variable from which a shared address can be loaded.
+  bool loadsSharedAddresses = false;
   /// The cluster is declared to be this CTA alone.
   bool isAloneInCluster = false;
   /// Values that are read from shared memory decide addresses, guards or synchronisation.

@@ -158,6 +158,7 @@ class Slicer {
 }  // namespace
 
 void slice(Program& program) {
+  promoteLocals(program);
   separateSpaces(program);
   isolateTraps(program);
   const Flow flow(program);

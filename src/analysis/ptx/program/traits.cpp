@@ -36,11 +36,6 @@ std::vector<Slot> resultsOf(const Program& program, const Predicate& matches) {
 
 bool isComputation(const Step& step) { return step.action == Action::Compute; }
 
-bool touchesMemory(const Step& step) {
-  return step.action == Action::Load || step.action == Action::Store ||
-         step.action == Action::Access;
-}
-
 bool storesAnyOf(const Step& step, const Registers& registers) {
   return touchesMemory(step) &&
          std::ranges::any_of(std::span(step.sources).subspan(1),
@@ -73,14 +68,30 @@ void findStableLoads(Program& program) {
   const Registers changing = graph::reachableFrom(pointers, written);
   for (Step& step : program.steps) {
     if (step.action != Action::Load) continue;
-    step.traits.stable = step.strength == gpu::Strength::Plain &&
+    step.traits.stable = step.strength == gpu::Strength::Plain && !step.traits.mayBeLocal &&
                          (step.traits.stable || !changing[step.sources[0].slot]);
   }
 }
 
-void findDivergence(Program& program) {
+void classifyStores(Program& program, const graph::Digraph& all, const Registers& varying) {
+  const auto madeBy = [&](Action action) {
+    return graph::reachableFrom(
+        all, resultsOf(program, [&](const Step& step) { return step.action == action; }));
+  };
+  const Registers exchanged = madeBy(Action::Exchange);
+  const Registers loaded = madeBy(Action::Access);
+  for (Step& step : program.steps) {
+    if (!storesAnyOf(step, varying)) continue;
+    step.traits.storesReduction = storesAnyOf(step, exchanged);
+    step.traits.storesOwnData = !step.traits.storesReduction;
+    step.traits.storesWarpData = step.traits.storesReduction && !storesAnyOf(step, loaded);
+  }
+}
+
+void findDivergence(Program& program, const Flow& flow) {
   std::vector<Slot> seeds = resultsOf(program, [](const Step& step) {
-    return step.action == Action::Forget || step.action == Action::Store ||
+    const bool isAtomic = step.action == Action::Access && step.kind == gpu::AccessKind::Write;
+    return step.action == Action::Forget || step.action == Action::Store || isAtomic ||
            (step.action == Action::Load && !step.traits.stable);
   });
   for (const Input& input : program.inputs) {
@@ -89,18 +100,31 @@ void findDivergence(Program& program) {
   }
   const graph::Digraph all = dataFlow(program, [](const Step&) { return true; });
   const Registers varying = graph::reachableFrom(all, seeds);
-  const Registers pooled = graph::reachableFrom(
-      all, resultsOf(program, [](const Step& step) { return isEvent(step.action); }));
-  for (Step& step : program.steps) {
-    step.traits.divergent = step.guard && varying[*step.guard];
-    step.traits.storesOwnData = storesAnyOf(step, varying) && !storesAnyOf(step, pooled);
+  for (Step& step : program.steps) step.traits.divergent = step.guard && varying[*step.guard];
+
+  // Which definition of a register a thread has met last may differ too.
+  const std::vector<std::uint32_t> definitions = countDefinitions(program);
+  std::vector<graph::Edge> control;
+  std::vector<graph::Node> forks;
+  for (graph::Node block = 0; block < flow.blocks().graph.nodeCount(); ++block) {
+    for (const graph::Node controller : flow.controllersOf(block)) {
+      control.push_back({controller, block});
+      if (program.steps[flow.lastOf(controller)].traits.divergent) forks.push_back(block);
+    }
   }
+  const std::vector<bool> isParted =
+      graph::reachableFrom(graph::Digraph(flow.blocks().graph.nodeCount(), control), forks);
+  for (Pc pc = 0; pc < program.steps.size(); ++pc) {
+    for (const Slot slot : program.steps[pc].results) {
+      if (definitions[slot] > 1 && isParted[flow.blocks().blockOf[pc]]) seeds.push_back(slot);
+    }
+  }
+  classifyStores(program, all, graph::reachableFrom(all, seeds));
 }
 
 /// A warp operation over `activemask` waits for nobody, and nothing is known of its result.
 void dropOpportunisticExchanges(Program& program) {
-  std::vector<std::uint32_t> definitions(program.slotCount);
-  for (const Slot slot : resultsOf(program, [](const Step&) { return true; })) ++definitions[slot];
+  const std::vector<std::uint32_t> definitions = countDefinitions(program);
   const Registers active = graph::reachableFrom(
       dataFlow(program,
                [&](const Step& step) {
@@ -202,6 +226,12 @@ void findRetriedWaits(Program& program, const Flow& flow) {
 
 }  // namespace
 
+std::vector<std::uint32_t> countDefinitions(const Program& program) {
+  std::vector<std::uint32_t> definitions(program.slotCount);
+  for (const Slot slot : resultsOf(program, [](const Step&) { return true; })) ++definitions[slot];
+  return definitions;
+}
+
 void separateSpaces(Program& program) {
   const graph::Digraph values =
       dataFlow(program, [](const Step& step) { return !touchesMemory(step); });
@@ -210,11 +240,13 @@ void separateSpaces(Program& program) {
   Registers shared = graph::reachableFrom(values, seeds);
   const auto isWide = [](const Step& step) {
     const bool isLost = isComputation(step) && step.sources[0].slot == kVoidSlot;
-    return (touchesMemory(step) || isLost) && step.operation.bits == 64;
+    // A structure that holds a pointer may be loaded as a vector of words.
+    return touchesMemory(step) ? step.bytes >= 8 : isLost && step.operation.bits == 64;
   };
   // Once a shared address has been stored, any pointer that is loaded can be one.
   const auto storesOne = [&](const Step& step) { return storesAnyOf(step, shared); };
-  if ((program.losesArguments && !seeds.empty()) || std::ranges::any_of(program.steps, storesOne)) {
+  if (program.loadsSharedAddresses || (program.losesArguments && !seeds.empty()) ||
+      std::ranges::any_of(program.steps, storesOne)) {
     std::ranges::copy(resultsOf(program, isWide), std::back_inserter(seeds));
     shared = graph::reachableFrom(values, seeds);
   }
@@ -228,7 +260,7 @@ void separateSpaces(Program& program) {
 void inferTraits(Program& program, const Flow& flow) {
   dropOpportunisticExchanges(program);
   findStableLoads(program);
-  findDivergence(program);
+  findDivergence(program, flow);
   findPolls(program, flow);
   findTimedReads(program);
   findRejoiningBranches(program, flow);

@@ -185,7 +185,8 @@ void Executor::checkBypass() {
 void Executor::require(const Step& step) {
   Strand& strand = warp().strands.front();
   const Verdict verdict = judge(step, strand.lanes);
-  if (verdict.yes != 0) {
+  // A thread that may have exited need not have got here, and then the others go on.
+  if ((verdict.yes & ~warp().doubtful) != 0) {
     pause_ = {Pause::Reason::Trapped};
   } else if (verdict.isUniform && !step.traits.divergent) {
     ask(verdict.condition);

@@ -35,12 +35,18 @@ struct Session {
   std::set<std::string_view> assumptions;
   /// Stores whose values are not known, and need not be the same in each thread.
   std::set<Span> unequalStores;
+  /// Stores of the results of warp operations, which are taken to be the same in each thread.
+  std::set<Span> reducedStores;
+  /// The first warp to store its own result at each site and address.
+  std::map<std::pair<gpu::SiteId, std::int64_t>, std::uint32_t> storingWarps;
   std::int64_t dynamicBytesUsed = 0;
   /// A store has gone to an unknown address, or may have, so tracked values can be wrong.
   bool hasStrayStores = false;
   bool hasForkedWithoutSync = false;
   /// Accesses that were given up on a guess. A replay may still find them at fault.
   std::uint64_t lostGuesses = 0;
+  /// The part of `work` that went into accesses to every place that an address could name.
+  std::uint64_t spreadWork = 0;
 };
 
 /// Why a path has stopped running.
@@ -158,10 +164,12 @@ class Executor {
   // accesses.cpp
   std::optional<LaneMask> findAddresses(const Step& step, Source source, LaneMask lanes,
                                         gpu::Addresses& addresses);
+  bool spreadAccess(const Step& step, LaneMask lanes);
   void loseAccess(const Step& step, std::string_view cause);
   void access(const Step& step, LaneMask lanes, LaneMask open);
   void record(const Step& step, LaneMask lanes, LaneMask guessed, gpu::MemoryAccess access);
   void recordStore(const Step& step, LaneMask lanes, LaneMask guessed, gpu::MemoryAccess access);
+  void noteUnknownStore(const Step& step, LaneMask lanes, const gpu::Addresses& addresses);
   void accessTile(const Step& step, LaneMask lanes, LaneMask open);
   void readMatrix(const Step& step, LaneMask lanes);
   void copyBulk(const Step& step, gpu::Lanes who, const Numbers& operands);

@@ -45,6 +45,7 @@ void Executor::synchronise(const Step& step, LaneMask lanes) {
       if (!step.note.empty()) session_.assumptions.insert(step.note);
       if (guess_ != nullptr) return requireConvergence(step, lanes, kAllLanes);
       return machine.collective(own(lanes), step.site, step.group, Orders::Nothing);
+    case Action::Converge: return machine.converge(own(lanes), step.site);
     case Action::SyncWarp:
       return withOperands([&](gpu::Lanes who, const Numbers& numbers) {
         machine.syncWarp(who, step.site, word(numbers[0]), Orders::Memory);
