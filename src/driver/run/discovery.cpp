@@ -48,11 +48,10 @@ class Discoverer {
       std::error_code ignored;
       for (Walk walk(directory); walk != Walk(); ++walk) {
         const std::string name = walk->path().filename().string();
-        if (name.starts_with('.') || name == "node_modules") {
-          walk.disable_recursion_pending();
-        } else if (walk->is_regular_file(ignored)) {
+        const bool isLeftOut = name.starts_with('.') || name == "node_modules";
+        if (!isLeftOut && walk->is_regular_file(ignored)) {
           files.push_back(walk->path().lexically_normal());
-        } else if (configurations_.settingsFor(walk->path().string()).isExcluded) {
+        } else if (isLeftOut || configurations_.settingsFor(walk->path().string()).isExcluded) {
           walk.disable_recursion_pending();
         }
       }
