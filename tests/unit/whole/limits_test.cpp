@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <optional>
+#include <system_error>
 
 #include "oracles/whole/workload.h"
 #include "support/process.h"
@@ -45,7 +47,10 @@ int runOutOfMemory(const std::vector<std::string>& command, std::size_t start) {
     if (run.status == full.status && run.out == full.out) return failures;
     CAPTURE(extra, run.err, run.out.substr(0, 400));
     REQUIRE(run.status == 2);
-    REQUIRE(contains(run.out + run.err, "ran out of memory"));
+    // A call into the C library that fails is reported in that library's words.
+    const std::string said = run.out + run.err;
+    REQUIRE((contains(said, "ran out of memory") ||
+             contains(said, std::generic_category().message(ENOMEM))));
     REQUIRE(extra < 256 * kMebibyte);
   }
 }
