@@ -46,6 +46,8 @@ constexpr std::array kDevices{
     npu("npu1_4col", 4),
     npu("npu", kEarlyNpuColumns),
     npu("ipu", kEarlyNpuColumns),
+    // What `npu1` meant in 2024.
+    Device{"npu1_5col", Architecture::Aie2, kEarlyNpuColumns, 6, 1, columnSet({1, 2, 3, 4})},
     // IREE's name for npu2.
     npu("npu4", 8),
 };

@@ -171,7 +171,24 @@ class FileReader {
     Design design{
         .name = std::string(name), .span = file_.spanOf(at), .device = &device, .part = part_};
     DeviceReader(file_, design).read(ops);
-    designs_.push_back(std::move(design));
+    if (!meansFiveColumns(design, at)) return designs_.push_back(std::move(design));
+    readDevice(at, name, *findDevice("npu1_5col"), ops);
+  }
+
+  /// In 2024, `npu1` had five columns, and no shim DMA in the first. A file of that age has no
+  /// `aie.runtime_sequence` yet.
+  static bool meansFiveColumns(const Design& design, const Operation& device) {
+    const auto isInFifthColumn = [&](const Tile& tile) {
+      return tile.placed && tile.at.column == design.device->columns;
+    };
+    const auto isFirstShim = [](const Tile& tile) { return tile.placed && tile.at == Coord{}; };
+    const auto isNewer = [](const Node* op) {
+      return Operation(*op).name() == "aie.runtime_sequence";
+    };
+    return design.device->name == "npu1" && !design.sequences.empty() &&
+           std::ranges::any_of(design.tiles, isInFifthColumn) &&
+           std::ranges::none_of(design.tiles, isFirstShim) &&
+           std::ranges::none_of(mlir::descendants(&device.node(), Kind::Op), isNewer);
   }
 
   /// Those that the generic form names by their position, from 1.
