@@ -176,7 +176,7 @@ class PoolPlanner {
             std::min(segments.back().offset + segments.back().bytes, whole.objectBytes);
       } else if (!offsets.empty()) {
         segment.offset = offsetOf(index);
-        if (offsetOf(index + 1) > segment.offset)
+        if (offsetOf(index + 1) >= segment.offset)
           segment.bytes = offsetOf(index + 1) - segment.offset;
       }
       segments.push_back(segment);
