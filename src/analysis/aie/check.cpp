@@ -43,6 +43,53 @@ void checkRouted(const StreamAnalysis& streams, DesignReport& report) {
       open.front().span);
 }
 
+/// A contract that counts arguments from 1, say, would hide the accesses that it means to declare.
+void checkContract(const op::Kernel& call, Span span, const Contract& contract,
+                   DesignReport& report) {
+  for (const auto* positions : {&contract.reads, &contract.writes}) {
+    for (const auto position : *positions) {
+      if (std::ranges::count(call.buffers, position, &op::Kernel::Argument::position) != 0)
+        continue;
+      return report.markUndecided(
+          Property::RaceFree,
+          fmt::format("the contract of `{}` names argument {}, but this call passes no memory "
+                      "there; positions count all arguments, from 0",
+                      call.name, position),
+          span);
+    }
+  }
+}
+
+void checkContracts(const Design& lowered, const ExecutionOptions& options, DesignReport& report) {
+  for (const Core& core : lowered.cores) {
+    for (const Body& body : core.program.bodies) {
+      for (const Op& op : body) {
+        const auto* call = op.as<op::Kernel>();
+        if (call == nullptr || !report.is(Property::RaceFree, Outcome::Holds)) continue;
+        const auto contract = options.contracts.find(call->name);
+        if (contract == options.contracts.end()) continue;
+        checkContract(*call, op.span, contract->second, report);
+      }
+    }
+  }
+}
+
+void assumeRelease(const engine::Subject& subject, DesignReport& report) {
+  const Design& lowered = subject.lowered;
+  if (dependsOnRelease(lowered)) {
+    report.assume(fmt::format("Lists of depths and iteration counts are lowered as by mlir-aie {}.",
+                              lowered.laterRelease ? "of autumn 2026" : "up to August 2026"));
+  }
+  const auto hasParts = [](const FifoLink& link) {
+    return link.inputs.size() > 1 || link.outputs.size() > 1;
+  };
+  if (!lowered.laterRelease && std::ranges::any_of(subject.design.links, hasParts)) {
+    report.assume(
+        "Each part of a join or a distribute gets its own locks. The compiler of 2024 shared them, "
+        "so with that one check the lowered file too.");
+  }
+}
+
 void checkBehaviour(const engine::Subject& subject, const ExecutionOptions& options,
                     DesignReport& report) {
   const Design& lowered = subject.lowered;
@@ -67,10 +114,8 @@ void checkBehaviour(const engine::Subject& subject, const ExecutionOptions& opti
   }
   engine::checkEveryPlacement(subject, options, report);
   assumePairsApart(streams, report);
-  if (dependsOnRelease(lowered)) {
-    report.assume(fmt::format("Lists of depths and iteration counts are lowered as by mlir-aie {}.",
-                              lowered.laterRelease ? "of autumn 2026" : "up to August 2026"));
-  }
+  assumeRelease(subject, report);
+  checkContracts(lowered, options, report);
   if (auto overrun = findOverrun(lowered)) {
     report.markUndecided(Property::RaceFree, std::move(overrun->what), overrun->span);
   }
@@ -98,6 +143,7 @@ std::vector<DesignReport> checkDesigns(std::span<const Design> designs,
   for (const Design& design : designs) {
     DesignReport& report = reports.emplace_back(DesignReport{.name = design.name});
     report.markChecked(Property::WellFormed);
+    if (design.device->name == "npu1_5col") report.assume("`npu1` has five columns, as in 2024.");
     report.addAll(checkWellFormed(lowered.emplace_back(lowerFifos(design))));
     if (!report.is(Property::WellFormed, Outcome::Violated)) {
       loadable[design.part].push_back(&lowered.back());

@@ -186,6 +186,8 @@ TEST_CASE("a race with a kernel is possible until a contract settles it") {
   CHECK(rulesOf(reportOf(sample, {.contracts = {{"f", {.reads = {0}}}}}), Severity::Error) ==
         Ids{"aie-race"});
   CHECK(reportOf(sample, {.contracts = {{"f", {}}}}).verdict() == Verdict::Clean);
+  const DesignReport misplaced = reportOf(sample, {.contracts = {{"f", {.writes = {1}}}}});
+  CHECK(contains(misplaced.undecided.at(0).reason, "passes no memory there"));
 }
 
 TEST_CASE("races go by the bytes that a loop touches") {

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "analysis/aie/execution/fixes.h"
+#include "analysis/aie/execution/gathers.h"
+#include "analysis/aie/execution/placements.h"
 #include "analysis/aie/races/races.h"
 #include "analysis/aie/witness/leftovers.h"
 #include "causalcheck/analysis/aie/check.h"
@@ -130,16 +132,21 @@ class EpisodeChecker {
   }
 
   bool cures(const Design& changed, bool movesHostOps) const {
-    const Design lowered = lowerFifos(changed);
-    if (std::ranges::any_of(checkWellFormed(lowered), isError)) return false;
     ExecutionOptions options = options_;
     options.budget = shareOf(options.budget);
-    return std::ranges::all_of(
-        episodesOf(lowered, subject_.others, options), [&](const Episode& episode) {
-          return prove(episode, options, false).result.verdict == Verdict::Free &&
-                 (!movesHostOps ||
-                  std::ranges::none_of(findHazards(episode, options).findings, isError));
-        });
+    const auto isCured = [&](const Design&, const Design& lowered) {
+      return std::ranges::all_of(
+          episodesOf(lowered, subject_.others, options), [&](const Episode& episode) {
+            return prove(episode, options, false).result.verdict == Verdict::Free &&
+                   (!movesHostOps ||
+                    std::ranges::none_of(findHazards(episode, options).findings, isError));
+          });
+    };
+    Design apart = changed;
+    for (Fifo& fifo : apart.fifos) fifo.assumeAdjacent = false;
+    const Design lowered = lowerFifos(apart);
+    return std::ranges::none_of(checkWellFormed(lowered), isError) && isCured(apart, lowered) &&
+           tryOtherPlacements(apart, lowered, isCured).isComplete;
   }
 
   SearchOptions adviceOptions() const {
@@ -242,6 +249,13 @@ Proof prove(const Episode& episode, const ExecutionOptions& options, bool classi
                           .budget = options.budget,
                           .dispatches = options.dispatches,
                           .classifies = classifies}};
+  SearchOptions trial = proof.options;
+  trial.budget = shareOf(trial.budget);
+  if (std::optional<Network> relaxed = withoutGatherLocks(proof.network, trial)) {
+    Proof relaxedProof{.network = std::move(*relaxed), .options = proof.options};
+    relaxedProof.result = search(relaxedProof.network, relaxedProof.options);
+    if (relaxedProof.result.verdict == Verdict::Free) return relaxedProof;
+  }
   proof.result = search(proof.network, proof.options);
   if (proof.result.stop && proof.result.stop->kind == Stop::Kind::StrayRelease) {
     proof.network = buildNetwork(episode, options, {.ordersAllLocks = true});

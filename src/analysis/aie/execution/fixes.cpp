@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <set>
 
+#include "causalcheck/analysis/aie/lowering.h"
+
 namespace causalcheck::aie::engine {
 namespace {
 
@@ -51,6 +53,7 @@ class FixFinder {
     for (const Suspects::Arbiter& arbiter : suspects.arbiters) splitArbiter(arbiter);
     for (int extra = 1; extra <= kMostExtraObjects; ++extra) {
       for (const Suspects::Pool& pool : suspects.pools) deepen(pool, extra);
+      deepenBothEnds(suspects, extra);
     }
     return fix_;
   }
@@ -137,22 +140,43 @@ class FixFinder {
     if (isOver() || found == design_.fifos.end()) return;
     const FifoId id(found - design_.fifos.begin());
     const Fifo& built = lowered_.fifos[id];
+    const Fifo& declared = design_.fifos[id];
+    if (built.usesDma) {
+      // A single number is only a hint to the compiler, so the depth of each end is spelled out.
+      std::vector<int> depths;
+      for (std::size_t at = 0; at != built.poolDepths.size(); ++at) {
+        const Fifo::End& end = at == 0 ? declared.producer : declared.consumers[at - 1];
+        const int depth = built.poolDepths[at] != 0 ? built.poolDepths[at] : declared.depth;
+        depths.push_back(depth + (design_.tiles[end.tile].at == pool.tile ? extra : 0));
+      }
+      listDepths(id, depths);
+    } else {
+      Design changed = design_;
+      Fifo& fifo = changed.fifos[id];
+      fifo.depth = built.poolDepths.front() + extra;
+      fifo.producer.depth = fifo.consumers.front().depth = std::nullopt;
+      test(changed, {fmt::format("give `{}` a depth of {}", fifo.name, fifo.depth), fifo.span});
+    }
+  }
+
+  /// Equal depths help whether or not the placer lets the two ends share memory.
+  void deepenBothEnds(const Suspects& suspects, int extra) {
+    for (const FifoId id : unplaced_) {
+      const Fifo& built = lowered_.fifos[id];
+      if (isOver() || std::ranges::count(suspects.pools, built.name, &Suspects::Pool::fifo) == 0) {
+        continue;
+      }
+      listDepths(id, std::vector(2, std::ranges::max(built.poolDepths) + extra));
+    }
+  }
+
+  void listDepths(FifoId id, const std::vector<int>& depths) {
     Design changed = design_;
     Fifo& fifo = changed.fifos[id];
-    if (!built.usesDma) {
-      fifo.depth += extra;
-      return test(changed,
-                  {fmt::format("give `{}` a depth of {}", fifo.name, fifo.depth), fifo.span});
-    }
-    // A single number is only a hint to the compiler, so the depth of each end is spelled out.
-    std::vector<int> depths;
-    for (std::size_t at = 0; at != built.poolDepths.size(); ++at) {
-      Fifo::End& end = at == 0 ? fifo.producer : fifo.consumers[at - 1];
-      const int depth = built.poolDepths[at] != 0 ? built.poolDepths[at] : fifo.depth;
-      end.depth =
-          depths.emplace_back(depth + (design_.tiles[end.tile].at == pool.tile ? extra : 0));
-    }
     fifo.depth = depths.front();
+    // Later compilers size the producer's pool by its acquires, whatever the list says.
+    if (!design_.laterRelease) fifo.producer.depth = fifo.depth;
+    for (std::size_t at = 1; at != depths.size(); ++at) fifo.consumers[at - 1].depth = depths[at];
     test(changed,
          {fmt::format("give `{}` the depths [{}]", fifo.name, fmt::join(depths, ", ")), fifo.span});
   }
@@ -160,6 +184,7 @@ class FixFinder {
   const Design& design_;
   const Design& lowered_;
   const CureTest& cures_;
+  std::vector<FifoId> unplaced_ = fifosDependingOnPlacement(design_);
   std::optional<Fix> fix_;
   int trials_ = 0;
 };
