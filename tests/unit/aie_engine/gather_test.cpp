@@ -6,6 +6,7 @@
 #include "analysis/aie/execution/gathers.h"
 #include "causalcheck/analysis/aie/lowering.h"
 #include "checking.h"
+#include "support/process.h"
 #include "support/test.h"
 
 namespace causalcheck::aie {
@@ -103,6 +104,17 @@ TEST_CASE("a gather lock is only left out if all orders end in the same state") 
   }
   CHECK(leftOut >= 20);
   CHECK(decisive >= 20);
+}
+
+TEST_CASE("a race in a gather points at the shared lock") {
+  const DesignReport report = reportOf(oracle::Sample(gatherText(6, R"(
+    aiex.npu.dma_memcpy_nd(%host[0, 0, 0, 512][1, 1, 1, 96][0, 0, 0, 1]) {id = 0 : i64, metadata = @out} : memref<?xi32>
+    aiex.npu.dma_memcpy_nd(%host[0, 0, 0, 0][1, 1, 1, 32][0, 0, 0, 1]) {id = 1 : i64, metadata = @a} : memref<?xi32>
+    aiex.npu.dma_memcpy_nd(%host[0, 0, 0, 0][1, 1, 1, 32][0, 0, 0, 1]) {id = 2 : i64, metadata = @b} : memref<?xi32>
+    aiex.npu.dma_wait {symbol = @out})")));
+  CHECK(report.is(Property::DeadlockFree, Outcome::Holds));
+  REQUIRE(report.is(Property::RaceFree, Outcome::Violated));
+  CHECK(test::contains(report.findings.front().notes.back().message, "another's turn"));
 }
 
 TEST_CASE("the stages of a matrix product agree on deadlock, unless readers share a lock") {

@@ -9,9 +9,11 @@
 #include "analysis/aie/execution/placements.h"
 #include "analysis/aie/races/races.h"
 #include "analysis/aie/witness/leftovers.h"
+#include "analysis/aie/witness/names.h"
 #include "causalcheck/analysis/aie/check.h"
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/diag/rules/aie_execution.h"
+#include "causalcheck/support/text.h"
 
 namespace causalcheck::aie::engine {
 namespace {
@@ -44,6 +46,24 @@ Slack larger(Slack slack) {
 }
 
 bool isError(const Finding& finding) { return finding.severity() == Severity::Error; }
+
+/// Points at a lock for which an agent of the witness competes, the last agent first. The symptom
+/// of a stolen turn can lie far from it.
+void noteSharedLock(const Network& network, Finding& finding) {
+  for (auto step = finding.witness.rbegin(); step != finding.witness.rend(); ++step) {
+    for (const LockId id : network.locks.ids()) {
+      std::vector<std::string> takers;
+      for (const User& user : network.locks[id].users) {
+        const Agent& agent = network.agents[user.agent];
+        if (user.takes && agent.isChannel()) takers.push_back(fullNameOf(agent));
+      }
+      if (takers.size() < 2 || std::ranges::count(takers, step->actor) == 0) continue;
+      return finding.notes.push_back(
+          {network.design->locks[id].span,
+           fmt::format("{} acquire this lock, so one can take another's turn", listed(takers))});
+    }
+  }
+}
 
 class EpisodeChecker {
  public:
@@ -78,6 +98,11 @@ class EpisodeChecker {
     if (design.sequences.size() > 1) {
       finding.message += fmt::format(" (in sequence `{}`)", episode_.sequence->name);
       finding.subjects.push_back(episode_.sequence->name);
+    }
+    if (finding.certainty == Certainty::SomeOrder &&
+        design.device->architecture != Architecture::Aie1 &&
+        (finding.rule == &kAieDeadlock || finding.rule == &kAieRace)) {
+      noteSharedLock(proof_.network, finding);
     }
     const auto isSame = [&](const Finding& other) {
       return other.rule == finding.rule && other.span == finding.span &&
