@@ -56,6 +56,8 @@ TEST_CASE("instructions compute what the PTX ISA says") {
       {"mov.b64 %rd1, {7, t}; mov.b64 {%r2, %r1}, %rd1;", 5},
       {"setp.hi.u32 %p1|%p2, -1, t; selp.b32 %r1, 1, 2, %p2;", 2},
       {"mov.u32 %r1, %lanemask_le;", 63},
+      {"cvta.shared.u64 %rd1, tile; isspacep.shared %p1, %rd1; selp.b32 %r1, 1, 2, %p1;", 1},
+      {"cvta.shared.u64 %rd1, tile; isspacep.global %p1, %rd1; selp.b32 %r1, 1, 2, %p1;", 2},
       {"shfl.sync.up.b32 %r1, t, 2, 0x1C00, -1;", 5},
       {"shfl.sync.down.b32 %r1, t, 2, 31, -1;", 7},
       {"shfl.sync.bfly.b32 %r1, t, 3, 31, -1;", 6},

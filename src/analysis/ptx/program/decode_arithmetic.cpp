@@ -226,7 +226,11 @@ void Lowering::decodeComparison() {
 void Lowering::decodeAddressConversion() {
   const Slot result = results()[0];
   if (opcode_.is({"isspacep"})) {
-    emit(Action::Forget, {}, {result});
+    // Only an address in this CTA's shared memory has a known space.
+    const Source offset = compute({Subtract}, {source(1), constant(kSharedWindow)});
+    const Source isShared = compute({Less, 64, false}, {offset, constant(kRemoteOffset)});
+    assign(result, {Select, 1},
+           {constant(opcode_.space() == Space::Shared ? 1 : 0), {kVoidSlot}, isShared});
   } else if (opcode_.is({"mapa"})) {
     program_.reachesOtherCtas = !program_.isAloneInCluster;
     assign(result, {Add}, {source(1), constant(program_.isAloneInCluster ? 0 : kRemoteOffset)});
