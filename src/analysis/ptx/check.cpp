@@ -76,11 +76,14 @@ Attempt attempt(const Program& program, const Flow& flow, const Launch& launch,
       result.report.findings, [&](const Finding& finding) { return isUnequal(session, finding); });
   const bool isVague = std::ranges::any_of(
       result.report.properties, [](auto entry) { return entry.second == Outcome::Undecided; });
-  if (explorer.hasSkippedKnownTrips() && isVague && result.worth().first == 0) {
-    result.next = Strategy{.guessesUniformBranches = strategy.guessesUniformBranches};
+  const bool mayDecideMore = isVague && result.worth().first == 0;
+  if (explorer.hasSkippedKnownTrips() && mayDecideMore) {
+    result.next.emplace(strategy).skipsTrips = false;
+  } else if (explorer.hasCutShortLoops() && mayDecideMore) {
+    result.next.emplace(strategy).finishesShortLoops = true;
   } else if (explorer.isOutOfBudget() && session.hasForkedWithoutSync &&
              !strategy.guessesUniformBranches) {
-    result.next = Strategy{.skipsTrips = strategy.skipsTrips, .guessesUniformBranches = true};
+    result.next.emplace(strategy).guessesUniformBranches = true;
   }
   return result;
 }

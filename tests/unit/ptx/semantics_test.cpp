@@ -112,6 +112,15 @@ TEST_CASE("an index that grows with an unknown size is no error and no proof") {
   CHECK(outcomes(loop("ld.shared.u32 %r9, [own+4];" + kSync))[3] == 'v');
 }
 
+TEST_CASE("a loop over what is left of a tile is followed to its end") {
+  const auto readUpTo = [](const std::string& most) {
+    return outcomes(kWrite + kSync + "min.s32 %r3, n, " + most + ";" +
+                    loop("mad.lo.s32 %r2, %r1, 4, tile; ld.shared.u32 %r9, [%r2];", "%r3"));
+  };
+  CHECK(readUpTo("64") == "hhhh");
+  CHECK(readUpTo("65")[3] != 'h');
+}
+
 TEST_CASE("a guard on data costs only the verdicts that depend on it") {
   CHECK(outcomes(kOnData + "@%p1 " + kWrite + kSync + kRead) == "hhhh");
   CHECK(outcomes(kOnData + "@%p1 " + kWrite + kRead) == "hhuh");

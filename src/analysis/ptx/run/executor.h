@@ -19,6 +19,8 @@ struct Strategy {
   /// Runs both sides of a uniform branch on a guess, if they do not synchronise, instead of
   /// forking.
   bool guessesUniformBranches = false;
+  /// Runs every trip of a loop whose accesses keep moving, if the facts say that it ends soon.
+  bool finishesShortLoops = false;
 };
 
 /// What all paths of one kernel share.

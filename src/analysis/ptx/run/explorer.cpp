@@ -97,7 +97,7 @@ void Explorer::follow(Path path) {
             !isBlockIndex(session_.terms, leaf))
           sizes_.insert(leaf);
       }
-      goesOn = !recurrence_.covers(path, pause.value.isKnown());
+      goesOn = !recurrence_.covers(path, pause.value);
       path.isPastCheckpoint = true;
     } else {
       goesOn = pause.reason == Reason::Question && fork(path, pause.value);

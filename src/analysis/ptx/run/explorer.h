@@ -23,6 +23,7 @@ class Explorer {
 
   bool isOutOfBudget() const { return isOutOfBudget_; }
   bool hasSkippedKnownTrips() const { return recurrence_.hasSkippedKnownTrips(); }
+  bool hasCutShortLoops() const { return recurrence_.hasCutShortLoops(); }
   bool hasForked() const { return !seen_.empty(); }
 
  private:

@@ -27,11 +27,21 @@ bool isPeriodic(const Snapshot& first, const Snapshot& second, const Snapshot& t
          (ignoresAccesses || (second.full == third.full && isSteady(&Snapshot::accessTrace)));
 }
 
+/// As a loop over what is left of a tile does.
+bool endsSoon(const Facts& facts, Value condition) {
+  constexpr Wide kFewTrips = 1024;
+  condition = facts.simplify(condition);
+  if (!condition.isSymbolic()) return true;
+  const auto [low, high] = facts.range(facts.nextQuestion(condition));
+  return high - low <= kFewTrips;
+}
+
 }  // namespace
 
 std::uint64_t workFor(const Snapshot& snapshot) { return 2000 + snapshot.values.size() * 8; }
 
-bool Recurrence::covers(Path& path, bool hasKnownLength) {
+bool Recurrence::covers(Path& path, Value condition) {
+  const bool hasKnownLength = condition.isKnown();
   const auto now = std::make_shared<const Snapshot>(takeSnapshot(path, liveness_, session_.terms));
   session_.work += workFor(*now);
   for (const Invariant& invariant : invariants_[now->shape]) {
@@ -49,7 +59,11 @@ bool Recurrence::covers(Path& path, bool hasKnownLength) {
   Visits& visits = path.visits[{path.currentWarp, path.pc()}];
   if (visits.size() > kVisitsBeforeIgnoringAccesses) visits.erase(visits.begin());
   visits.push_back(now);
-  const bool ignoresAccesses = visits.size() > kVisitsBeforeIgnoringAccesses && !hasKnownLength;
+  bool ignoresAccesses = visits.size() > kVisitsBeforeIgnoringAccesses && !hasKnownLength;
+  if (ignoresAccesses && endsSoon(path.facts, condition)) {
+    ignoresAccesses = !session_.strategy.finishesShortLoops;
+    hasCutShortLoops_ |= ignoresAccesses;
+  }
   for (std::size_t period = 1; 2 * period < visits.size(); ++period) {
     if (!generalise(path, visits, period, ignoresAccesses)) continue;
     hasSkippedKnownTrips_ |= hasKnownLength;

@@ -22,8 +22,9 @@ class Recurrence {
   Recurrence(Session& session, Liveness& liveness) : session_(session), liveness_(liveness) {}
 
   /// For a path at a checkpoint. True if it can stop; otherwise it may have been generalised.
-  bool covers(Path& path, bool hasKnownLength);
+  bool covers(Path& path, Value condition);
   bool hasSkippedKnownTrips() const { return hasSkippedKnownTrips_; }
+  bool hasCutShortLoops() const { return hasCutShortLoops_; }
 
  private:
   using Visits = std::vector<std::shared_ptr<const Snapshot>>;
@@ -46,6 +47,7 @@ class Recurrence {
   /// Of all patterns.
   std::set<AtomId> variables_;
   bool hasSkippedKnownTrips_ = false;
+  bool hasCutShortLoops_ = false;
 };
 
 /// The machine's units of work that it takes to make or copy a path's state.
