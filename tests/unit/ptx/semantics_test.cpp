@@ -121,6 +121,18 @@ TEST_CASE("a loop over what is left of a tile is followed to its end") {
   CHECK(readUpTo("65")[3] != 'h');
 }
 
+TEST_CASE("a strided fill stays in bounds if its size has been checked") {
+  const auto fillUpTo = [](const std::string& most) {
+    return outcomes("setp.gt.s32 %p1, n, " + most +
+                    "; @%p1 ret; mov.u32 %r1, t; top: setp.ge.s32 %p2, %r1, n; @%p2 bra done;"
+                    "mad.lo.s32 %r2, %r1, 4, tile; st.shared.u32 [%r2], t; add.s32 %r1, %r1, 64;"
+                    "bra top; done:" +
+                    kSync + kRead);
+  };
+  CHECK(fillUpTo("64") == "hhhh");
+  CHECK(fillUpTo("65")[3] != 'h');
+}
+
 TEST_CASE("a guard on data costs only the verdicts that depend on it") {
   CHECK(outcomes(kOnData + "@%p1 " + kWrite + kSync + kRead) == "hhhh");
   CHECK(outcomes(kOnData + "@%p1 " + kWrite + kRead) == "hhuh");

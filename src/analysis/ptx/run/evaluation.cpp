@@ -10,6 +10,7 @@ namespace {
 
 /// An operand with no more possible values than this is tried with each of them.
 constexpr Wide kFewValues = 8;
+constexpr Wide kSmallSize = 1 << 16;
 constexpr std::uint64_t kWorkPerWarpOfNumbers = 25;
 constexpr std::uint64_t kWorkPerTerm = 10;
 /// Far more than the time that it takes, so that the budget bounds memory too.
@@ -66,16 +67,18 @@ void Executor::calculate(const Step& step, LaneMask lanes, LaneMask open) {
       session_.work += kWorkPerTerm + (terms_.size() - before) * kWorkPerNewTerm;
     return result;
   };
-  const auto isSymbolic = [&] {
+  // A size that is known to be small, in contrast, decides the guards of most lanes.
+  const auto hasFreeSize = [&] {
     return std::ranges::any_of(from, [&](const Register* source) {
-      return source != nullptr && (*source)[lowestLane(lanes)].isSymbolic();
+      const Value value = source == nullptr ? Value{} : (*source)[lowestLane(lanes)];
+      return value.isSymbolic() && path_.facts.range(value).high > kSmallSize;
     });
   };
   const Slot slot = step.results[0];
   if (isUniform) {
     write(slot, lanes, resultIn(lowestLane(lanes)));
   } else if (step.operation.code == Operation::Code::Unmodelled ||
-             (guess_ != nullptr && isSymbolic())) {
+             (guess_ != nullptr && hasFreeSize())) {
     // A term for each lane would cost much and decide nothing.
     write(slot, lanes, kUnknown);
   } else {
