@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/aie/engine/unmeasured.h"
+#include "causalcheck/diag/picture.h"
 #include "checking.h"
 #include "support/process.h"
 #include "support/test.h"
@@ -119,6 +121,204 @@ TEST_CASE("periodic runs are crossed in one step, and their counts stay exact") 
   const DesignReport report = reportOf(Sample(worker(core, roundTrip("1599999999", "80000"))));
   CHECK(contains(report.findings.at(0).message,
                  "`in` is sent 1599999999 words; 400000000 objects need 1600000000"));
+}
+
+TEST_CASE("a long loop whose counter steers a lock op has periods, and its count stays exact") {
+  struct Case {
+    std::string_view value;
+    std::string_view test;
+    std::int64_t bound;
+    std::int64_t taken;
+  };
+  // The counter goes from 5 to 900,000,002 in steps of 3: 300,000,000 trips.
+  for (const Case& tried : {Case{"arith.remui %i, %c4", "eq", 1, 75'000'000},
+                            Case{"arith.remsi %i, %c4", "ne", 0, 225'000'000},
+                            Case{"arith.andi %i, %c4", "eq", 4, 150'000'000},
+                            Case{"arith.addi %i, %c4", "slt", 3'000'010, 1'000'001},
+                            Case{"arith.subi %i, %c4", "uge", 899'999'992, 3},
+                            Case{"arith.addi %i, %c0", "ne", 600'000'005, 299'999'999},
+                            Case{"arith.addi %i, %c0", "ne", 600'000'006, 300'000'000}}) {
+    CAPTURE(tried.value, tried.test, tried.bound);
+    const std::string core = fmt::format(R"(
+      %c3 = arith.constant 3 : index
+      %c4 = arith.constant 4 : index
+      %c5 = arith.constant 5 : index
+      %end = arith.constant 900000003 : index
+      %bound = arith.constant {} : i32
+      scf.for %i = %c5 to %end step %c3 {{
+        %v = {} : index
+        %w = arith.index_cast %v : index to i32
+        %p = arith.cmpi {}, %w, %bound : i32
+        scf.if %p {{ {} }}
+      }}
+      {})",
+                                         tried.bound, tried.value, tried.test, kTake, kGive);
+    const auto verdictFor = [&](std::int64_t objects) {
+      const Sample sample(worker(core, roundTrip(std::to_string(4 * objects), "4")));
+      return sample.prove({.budget = {.steps = 200'000}}).result.verdict;
+    };
+    CHECK(verdictFor(tried.taken) == engine::SearchResult::Verdict::Free);
+    CHECK(verdictFor(tried.taken - 1) == engine::SearchResult::Verdict::Deadlock);
+  }
+}
+
+TEST_CASE("a loop that polls memory is not taken to end") {
+  const auto outcomeIs = [](std::string_view initial, std::string_view write, Outcome outcome) {
+    const std::string poll = R"(scf.while : () -> () {
+        %v = memref.load %flag[%c0] : memref<1xi32>
+        %z = arith.constant 0 : i32
+        %p = arith.cmpi eq, %v, %z : i32
+        scf.condition(%p)
+      } do { scf.yield }
+    )";
+    const std::string flag = fmt::format(
+        R"(%flag = aie.buffer(%tile) {{sym_name = "flag"}} : memref<1xi32> {})", initial);
+    return reportOf(
+               Sample(worker(poll + copyLoop(), std::string(write) + roundTrip("16", "16"), flag)))
+        .is(Property::DeadlockFree, outcome);
+  };
+  CHECK(outcomeIs("= dense<0>", "aiex.npu.rtp_write(@flag, 0, 1)\n", Outcome::Holds));
+  CHECK(outcomeIs("= dense<0>", "", Outcome::Violated));
+  CHECK(outcomeIs("", "", Outcome::Undecided));
+}
+
+TEST_CASE("a core that cannot be followed is only harmless if all that it may do is known") {
+  const auto withBystander = [](std::string_view op) {
+    return reportOf(Sample(worker(copyLoop(), roundTrip("16", "16"),
+                                  fmt::format(R"(
+      func.func private @decide() -> i1
+      %north = aie.tile(0, 3)
+      aie.core(%north) {{
+        %p = func.call @decide() : () -> i1
+        scf.if %p {{ {} }}
+        aie.end }})",
+                                              op))));
+  };
+  CHECK(withBystander("aie.use_lock(%go, Release, 1)").is(Property::DeadlockFree, Outcome::Holds));
+  CHECK(withBystander(R"("other.op"() : () -> ())").is(Property::DeadlockFree, Outcome::Undecided));
+}
+
+TEST_CASE("what a loop carries is not back at its first value after a run") {
+  std::string callee = worker(copyLoop(), transfer("in", "16", 0) + transfer("out", "16", 1));
+  callee.replace(0, std::string_view("aie.device(npu2)").size(), "aie.device(npu2) @copy");
+  const test::ScratchDirectory directory;
+  const std::string design = fmt::format(R"(module {{
+    aie.device(npu2) @main {{
+      aie.runtime_sequence(%in: memref<?xi32>, %out: memref<?xi32>, %n: i64) {{
+        {}
+        %waits = scf.for %i = %c0 to %c1 step %c1 iter_args(%w = %c1) -> (index) {{
+          %more = arith.addi %w, %c1 : index
+          scf.yield %more : index
+        }}
+        aiex.configure @copy {{
+          aiex.run @sequence(%in, %out, %n) : (memref<?xi32>, memref<?xi32>, i64)
+          scf.for %j = %c0 to %waits step %c1 {{
+            aiex.npu.sync {{channel = 0 : i32, column = 0 : i32, column_num = 1 : i32,
+                           direction = 0 : i32, row = 0 : i32, row_num = 1 : i32}}
+          }}
+        }}
+      }}
+    }}
+    {} }})",
+                                         kConstants, callee);
+  CHECK(contains(test::runCausalcheck({"check", directory.write("two.mlir", design)}).out,
+                 "undecided[deadlock-free]: the trip count of a loop that synchronises"));
+}
+
+TEST_CASE("without a sequence, a starved core is stuck whatever form its finite loop has") {
+  const auto withObjects = [](int objects) {
+    return rulesOf(reportOf(Sample(fmt::format(R"(aie.device(npu2) {{
+      {}
+      %s = aie.tile(1, 3)
+      %t = aie.tile(1, 4)
+      %c8 = arith.constant 8 : index
+      %sent = arith.constant {} : index
+      aie.objectfifo @f(%s, {{%t}}, 2 : i32) : !aie.objectfifo<memref<4xi32>>
+      aie.core(%s) {{ scf.for %i = %c0 to %sent step %c1 {{
+        %a = aie.objectfifo.acquire @f(Produce) : memref<4xi32>
+        aie.objectfifo.release @f(Produce, 1) }} aie.end }}
+      aie.core(%t) {{
+        %last = scf.while (%i = %c1) : (index) -> index {{
+          %p = arith.cmpi slt, %i, %c8 : index
+          scf.condition(%p) %i : index
+        }} do {{
+        ^bb0(%j: index):
+          %a = aie.objectfifo.acquire @f(Consume) : memref<4xi32>
+          aie.objectfifo.release @f(Consume, 1)
+          %twice = arith.addi %j, %j : index
+          scf.yield %twice : index
+        }}
+        aie.end }}
+    }})",
+                                               kConstants, objects))));
+  };
+  CHECK(withObjects(3).empty());
+  CHECK(withObjects(2) == Ids{"aie-deadlock"});
+}
+
+TEST_CASE("without a sequence, a packet that is kept from its receiver for good is a deadlock") {
+  const auto withArbiter = [](int arbiter) {
+    return reportOf(Sample(fmt::format(R"(aie.device(npu2) {{
+      %s = aie.tile(0, 2)
+      %t = aie.tile(0, 3)
+      %x = aie.buffer(%s) : memref<64xi32>
+      %y = aie.buffer(%t) : memref<64xi32>
+      %z = aie.buffer(%t) : memref<64xi32>
+      aie.mem(%s) {{
+        aie.dma_start(MM2S, 0, ^a, ^second)
+      ^a:
+        aie.dma_bd(%x : memref<64xi32>) {{packet = #aie.packet_info<pkt_type = 0, pkt_id = 1>}}
+        aie.next_bd ^a
+      ^second:
+        aie.dma_start(MM2S, 1, ^b, ^end)
+      ^b:
+        aie.dma_bd(%x : memref<64xi32>) {{packet = #aie.packet_info<pkt_type = 0, pkt_id = 2>}}
+        aie.next_bd ^b
+      ^end:
+        aie.end
+      }}
+      aie.mem(%t) {{
+        aie.dma_start(S2MM, 0, ^once, ^second)
+      ^once:
+        aie.dma_bd(%y : memref<64xi32>)
+        aie.next_bd ^end
+      ^second:
+        aie.dma_start(S2MM, 1, ^again, ^end)
+      ^again:
+        aie.dma_bd(%z : memref<64xi32>)
+        aie.next_bd ^again
+      ^end:
+        aie.end
+      }}
+      aie.switchbox(%s) {{ aie.connect<DMA : 0, North : 0> aie.connect<DMA : 1, North : 1> }}
+      aie.switchbox(%t) {{
+        %p = aie.amsel<0> (0)
+        %q = aie.amsel<{}> (1)
+        aie.masterset(DMA : 0, %p)
+        aie.masterset(DMA : 1, %q)
+        aie.packet_rules(South : 0) {{ aie.rule(31, 1, %p) }}
+        aie.packet_rules(South : 1) {{ aie.rule(31, 2, %q) }}
+      }}
+    }})",
+                                       arbiter)));
+  };
+  CHECK(withArbiter(1).is(Property::DeadlockFree, Outcome::Holds));
+  const DesignReport shared = withArbiter(0);
+  REQUIRE(rulesOf(shared) == Ids{"aie-deadlock"});
+  for (const char* route : {"packet 1", "packet 2"}) {
+    CHECK(std::ranges::count(shared.findings[0].picture->edges, route, &Picture::Edge::label) == 1);
+  }
+}
+
+TEST_CASE("a proof says so if other buffer sizes could not be decided") {
+  const Sample sample(worker(copyLoop(), roundTrip("16", "16")));
+  const auto doubtsWith = [&](std::uint64_t steps) {
+    const DesignReport report = reportOf(sample, {.budget = {.steps = steps}});
+    CHECK(report.is(Property::DeadlockFree, Outcome::Holds));
+    return std::ranges::count(report.assumptions, engine::kSlackNotTried);
+  };
+  CHECK(doubtsWith(2 * sample.prove().result.steps) == 1);
+  CHECK(doubtsWith(1'000'000) == 0);
 }
 
 TEST_CASE("a scalar is undecided until it is given") {

@@ -67,6 +67,16 @@ TEST_CASE("eight words of overrun fit in the fabric and nine do not") {
   CHECK(rulesOf(reportOf(corpusSample("unrouted/unquiesced"))) == Ids{"aie-words-left"});
 }
 
+TEST_CASE("on a device that was not measured, the overrun that fits is in doubt") {
+  REQUIRE_CORPUS();
+  std::string text =
+      test::readFile(test::corpusDirectory() / "aie/unrouted/hw_head_of_line_k8.mlir");
+  CHECK(std::ranges::count(rulesOf(reportOf(Sample(text))), "aie-slack-dependent") == 0);
+  const std::size_t name = text.find("aie.device(npu2") + std::string_view("aie.device(").size();
+  text.replace(name, text.find(')', name) - name, "npu1");
+  CHECK(std::ranges::count(rulesOf(reportOf(Sample(text))), "aie-slack-dependent") == 1);
+}
+
 TEST_CASE("each fault is an error of its kind with a checked fix, and its twin is clean") {
   REQUIRE_CORPUS();
   struct Expected {

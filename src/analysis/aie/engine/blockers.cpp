@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/aie/engine/runner.h"
 #include "causalcheck/graph/search.h"
 
 namespace causalcheck::aie::engine {
@@ -28,7 +29,7 @@ AgentId holdUpOf(const Machine& machine, TreeId id, QueueId queue) {
   return network.agents[tree.sender].readAhead.value_or(tree.sender);
 }
 
-bool isFinite(const Agent& core) {
+bool hasOnlyShortLoops(const Agent& core) {
   for (std::size_t at = 0; at != core.code.size(); ++at) {
     const Instruction& instruction = core.code[at];
     if (instruction.kind == Instruction::Kind::Jump && instruction.target <= at) return false;
@@ -39,6 +40,51 @@ bool isFinite(const Agent& core) {
     if (trips >= kEndlessTrips) return false;
   }
   return true;
+}
+
+/// Whether a core would end if all its waits were served.
+bool wouldEnd(const Machine& stuck, AgentId core) {
+  constexpr std::uint64_t kMostSteps = 4'000'000;
+  if (hasOnlyShortLoops(stuck.network().agents[core])) return true;
+  Machine machine = stuck;
+  Periods periods;
+  while (machine.steps - stuck.steps < kMostSteps && !machine.hasEnded(core)) {
+    using Kind = Instruction::Kind;
+    const Instruction& instruction = machine.instructionOf(core);
+    const Kind kind = instruction.kind;
+    if (kind == Kind::Halt) return false;
+    if (kind == Kind::LoopNext && machine.state.slots[instruction.index] == kEndless) return false;
+    if (kind == Kind::Lock || kind == Kind::Get || kind == Kind::Put) {
+      machine.waive(core);
+      continue;
+    }
+    if (!machine.fire({core})) return false;
+    machine.woken.clear();
+    if (&machine.instructionOf(core) > &instruction) continue;
+    machine.steps += machine.state.slots.size() / kSlotsPerStep;
+    if (periods.sample(machine, {})) return false;
+  }
+  return machine.hasEnded(core);
+}
+
+/// A receiver that waits for a packet which has been sent, and which the packet for another
+/// receiver keeps from an arbiter for good.
+std::optional<AgentId> findShutOut(const Machine& machine,
+                                   const std::function<bool(AgentId)>& keepsMoving) {
+  const Network& network = machine.network();
+  for (const QueueId id : network.queues.ids()) {
+    const std::optional<AgentId> reader = network.queues[id].reader;
+    if (!reader || keepsMoving(*reader)) continue;
+    const Wait wait = machine.waitOf(*reader);
+    if (wait.kind != Wait::Kind::Words || wait.subject != id.index()) continue;
+    for (const TreeId tree : network.queues[id].trees) {
+      const AgentId obstacle = holdUpOf(machine, tree, id);
+      if (!network.agents[obstacle].isContended() || keepsMoving(obstacle)) continue;
+      const std::optional<TreeId> holder = machine.holderOf(obstacle);
+      if (holder && std::ranges::count(network.trees[*holder].receivers, id) == 0) return reader;
+    }
+  }
+  return std::nullopt;
 }
 
 std::optional<AgentId> findKnot(const Machine& machine,
@@ -90,9 +136,10 @@ std::optional<AgentId> findStuck(const Machine& machine,
   if (network.host) return machine.hostHasEnded() ? std::nullopt : network.host;
   for (const AgentId id : network.agents.ids()) {
     const Agent& agent = network.agents[id];
-    if (agent.isProgram() && !machine.hasEnded(id) && isFinite(agent)) return id;
+    if (agent.isProgram() && !machine.hasEnded(id) && wouldEnd(machine, id)) return id;
   }
-  return findKnot(machine, keepsMoving);
+  const std::optional<AgentId> knotted = findKnot(machine, keepsMoving);
+  return knotted ? knotted : findShutOut(machine, keepsMoving);
 }
 
 }  // namespace causalcheck::aie::engine

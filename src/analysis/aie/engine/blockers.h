@@ -15,9 +15,10 @@ std::vector<AgentId> blockersOf(const Machine& machine, AgentId agent);
 /// Defines deadlock for a state in which only the agents that `keepsMoving` picks ever move again,
 /// and names an agent that is stuck.
 ///
-/// With a runtime sequence, the host has not ended. Without one, a core whose program is finite
-/// has not ended, or some agents wait for nobody but each other. An endless core or chain that has
-/// merely run out of input is not stuck.
+/// With a runtime sequence, the host has not ended. Without one, a core that would end if it
+/// were served has not, some agents wait for nobody but each other, or a stalled packet keeps
+/// another from a receiver that waits for it. An endless core or chain that has merely run out of
+/// input is not stuck.
 std::optional<AgentId> findStuck(const Machine& machine,
                                  const std::function<bool(AgentId)>& keepsMoving);
 

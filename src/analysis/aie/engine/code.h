@@ -78,6 +78,18 @@ struct Pattern {
   std::string_view kernel;
 };
 
+/// How the counter of one loop is kept from growing; see counters.h.
+struct Folding {
+  /// The counter's first value in each stretch, in rising order.
+  std::vector<std::int64_t> starts;
+  /// The counter goes back to the start of its stretch when it has grown by this much.
+  std::int64_t period = 1;
+  /// Stretches that start here or later are counted through.
+  std::int64_t exactFrom = kEndless;
+  /// Holds the trips left of the stretch.
+  Slot tripsLeft = 0;
+};
+
 struct Instruction {
   enum class Kind : std::uint8_t {
     /// result = a `op` b.
@@ -134,6 +146,8 @@ struct Instruction {
   std::uint32_t target = 0;
   std::uint32_t fallback = 0;
   std::uint32_t index = 0;
+  /// For a loop, an index of `Network::foldings`.
+  std::optional<std::uint32_t> folding;
   Span span;
 };
 

@@ -36,7 +36,13 @@ void Compiler::run() {
     // A later part may use what an earlier one computed.
     const bool computes =
         entry[at].as<op::Compute>() != nullptr || entry[at].as<op::Select>() != nullptr;
-    if (at >= part_.first || computes) emitOp(Program::kEntry, at);
+    if (at >= part_.first || computes) {
+      emitOp(Program::kEntry, at);
+    } else if (!childrenOf(entry[at]).empty()) {
+      // An earlier loop or branch is not run again, so what it carries is not at its first value.
+      op_ = &entry[at];
+      forgetAssigned(entry[at]);
+    }
   }
 }
 
@@ -170,6 +176,7 @@ void Compiler::emitCases(const Op& op, Operand value, const std::vector<op::Swit
                          BodyId otherwise) {
   std::vector<std::uint32_t> tests;
   std::vector<std::uint32_t> exits;
+  tests.reserve(cases.size());
   for (const op::Switch::Case& option : cases) {
     tests.push_back(
         emit({.kind = Kind::Branch, .a = steady(value), .b = Operand::of(option.value)}));

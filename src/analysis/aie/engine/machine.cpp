@@ -82,6 +82,7 @@ Machine::Progress Machine::halt(Stop reason) {
 Machine::Progress Machine::haltOnUnknown(AgentId agent, Span span, std::string_view what) {
   const Agent& described = network_.agents[agent];
   std::vector<std::string> options;
+  options.reserve(described.openParameters.size());
   for (const std::string& name : described.openParameters) {
     options.push_back(fmt::format("--param {}=VALUE", name));
   }

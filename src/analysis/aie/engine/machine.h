@@ -114,6 +114,9 @@ class Machine {
   /// The choice must be enabled. False if the agent did not move.
   bool fire(Choice choice);
 
+  /// Lets a program pass the op that it waits at, as if it had been served. No run does this.
+  void waive(AgentId program);
+
   // Queries, in machine_waits.cpp.
   Wait waitOf(AgentId id) const;
   /// Once no forced step is left, an agent that is ready has only choices.
@@ -187,6 +190,8 @@ class Machine {
   Progress runLocal(AgentId id, const Agent& agent, const Instruction& instruction);
   bool runShared(AgentId id, const Instruction& instruction);
   std::uint32_t enterLoop(const Agent& agent, const Instruction& instruction, std::uint32_t next);
+  void advanceCounter(const Instruction& loop);
+  void enterStretch(const Instruction& loop, std::size_t stretch);
   bool useMemory(AgentId id, const Instruction& instruction);
   bool moveWords(AgentId id, const Agent& agent, const Instruction& instruction);
   bool startTask(AgentId id, const Instruction& instruction);

@@ -52,7 +52,36 @@ std::uint32_t Machine::enterLoop(const Agent& agent, const Instruction& instruct
   const std::uint64_t endless = agent.kind == Agent::Kind::Core ? kEndlessTrips : kEndless;
   loadCounter(instruction.index, *trips >= endless ? kEndless : static_cast<std::int64_t>(*trips));
   if (instruction.result) state.slots[*instruction.result] = lower;
+  if (instruction.folding) enterStretch(instruction, 0);
   return next;
+}
+
+void Machine::enterStretch(const Instruction& loop, std::size_t stretch) {
+  const Folding& folding = network_.foldings[*loop.folding];
+  const std::vector<std::int64_t>& starts = folding.starts;
+  state.slots[*loop.result] = starts[stretch];
+  loadCounter(folding.tripsLeft, stretch + 1 == starts.size()
+                                     ? kEndless
+                                     : (starts[stretch + 1] - starts[stretch]) / loop.c.value);
+}
+
+void Machine::advanceCounter(const Instruction& loop) {
+  std::int64_t& counter = state.slots[*loop.result];
+  const std::int64_t before = counter;
+  counter = *evaluate(Operator::Add, counter, value(loop.c), 64);
+  if (!loop.folding) return;
+  const Folding& folding = network_.foldings[*loop.folding];
+  const auto later = std::ranges::upper_bound(folding.starts, before);
+  std::int64_t& left = state.slots[folding.tripsLeft];
+  if (left != kEndless && --left == 0) return enterStretch(loop, later - folding.starts.begin());
+  const std::int64_t start = *std::prev(later);
+  if (start < folding.exactFrom && counter - start == folding.period) counter = start;
+}
+
+void Machine::waive(AgentId program) {
+  const Agent& agent = network_.agents[program];
+  field(agent, ProgramSlots::kWordsLeft) = 0;
+  ++field(agent, ProgramSlots::kInstruction);
 }
 
 Machine::Progress Machine::runLocal(AgentId id, const Agent& agent,
@@ -83,9 +112,7 @@ Machine::Progress Machine::runLocal(AgentId id, const Agent& agent,
       std::int64_t& left = state.slots[instruction.index];
       if (left != kEndless && --left == 0) break;
       next = instruction.target;
-      if (!instruction.result) break;
-      std::int64_t& counter = state.slots[*instruction.result];
-      counter = *evaluate(Operator::Add, counter, value(instruction.c), 64);
+      if (instruction.result) advanceCounter(instruction);
       break;
     }
     case Instruction::Kind::Configure: {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/aie/engine/compiler.h"
+#include "analysis/aie/engine/counters.h"
 #include "analysis/aie/engine/state.h"
 #include "analysis/aie/engine/users.h"
 
@@ -32,6 +33,7 @@ void compileAgent(Builder& builder, const Relevance& relevance, AgentId agent,
   builder.addSlot(0, true);
   Code code;
   for (const Part& part : parts) Compiler(builder, relevance, part, agent, code).run();
+  foldCounters(builder, code);
   const Span span = builder.network.agents[agent].span;
   if (agent == builder.network.host) {
     code.push_back({.kind = Instruction::Kind::EndDispatch, .span = span});
@@ -119,6 +121,7 @@ Network buildNetwork(const Episode& episode, const ExecutionOptions& options, Bu
     coreParts.push_back(Part::whole(design, core.program, options));
   }
   std::vector<const Part*> parts;
+  parts.reserve(episode.host.size() + coreParts.size());
   for (const Part& part : episode.host) parts.push_back(&part);
   for (const Part& part : coreParts) parts.push_back(&part);
   const Relevance relevance(builder, parts);

@@ -180,6 +180,7 @@ struct Network {
   std::vector<Memory> memories;
   std::vector<TaskTemplate> templates;
   std::vector<Pattern> patterns;
+  std::vector<Folding> foldings;
   std::vector<Stop> halts;
 
   std::vector<std::int64_t> initialSlots;

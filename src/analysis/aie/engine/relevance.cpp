@@ -1,6 +1,7 @@
 #include "analysis/aie/engine/relevance.h"
 
 #include <algorithm>
+#include <set>
 
 namespace causalcheck::aie::engine {
 namespace {
@@ -83,6 +84,28 @@ bool neverEnds(const Op& op) {
   return lower && upper && step && tripsOf(*lower, *upper, *step).value_or(0) >= kEndlessTrips;
 }
 
+/// Whether a loop does nothing but read memory, so that only another agent can end it.
+bool polls(const Program& program, const op::While& loop) {
+  bool loads = false;
+  std::set<VariableId> assigned;
+  std::set<VariableId> readFirst;
+  const Need read = [&](Operand operand) {
+    const std::optional<VariableId> variable = operand.variable();
+    if (variable && !assigned.contains(*variable)) readFirst.insert(*variable);
+  };
+  for (const BodyId body : {loop.before, loop.after}) {
+    for (const Op& op : program.bodies[body]) {
+      if (!isOneOf<op::Compute, op::Select, op::Load>(op)) return false;
+      loads |= isOneOf<op::Load>(op);
+      std::visit(OperandVisitor{program, false, read}, op.action);
+      const std::optional<VariableId> result = resultOf(op);
+      if (result && readFirst.contains(*result)) return false;
+      if (result) assigned.insert(*result);
+    }
+  }
+  return loads;
+}
+
 bool hasPosition(const std::vector<std::uint32_t>& positions, std::uint32_t position) {
   return std::ranges::find(positions, position) != positions.end();
 }
@@ -154,6 +177,10 @@ void Relevance::excludeUnkeepable(const Part& part) {
         exclude(owner, select->ifFalse);
       } else if (const auto* store = op.as<op::Store>()) {
         allUnkeepable_ |= store->range.buffer.isUnknown();
+      } else if (const auto* kernel = op.as<op::Kernel>()) {
+        for (const op::Kernel::Argument& argument : kernel->buffers) {
+          allUnkeepable_ |= argument.range.buffer.isUnknown() && mayWrite(*kernel, argument);
+        }
       } else {
         allUnkeepable_ |= isOneOf<op::Unknown>(op);
       }
@@ -161,7 +188,8 @@ void Relevance::excludeUnkeepable(const Part& part) {
   }
 }
 
-bool Relevance::synchronises(const Op& op) const {
+bool Relevance::synchronises(const Program& program, const Op& op) const {
+  if (const auto* loop = op.as<op::While>(); loop != nullptr && polls(program, *loop)) return true;
   if (const auto* kernel = op.as<op::Kernel>()) {
     const Contract* contract = contractOf(*kernel);
     return contract != nullptr && (contract->streamIn != 0 || contract->streamOut != 0 ||
@@ -188,7 +216,7 @@ void Relevance::growAll(bool withAccesses) {
     for (Entry& entry : entries_) {
       const Part& part = *entry.part;
       const auto isRoot = [&](const Op& op) {
-        return synchronises(op) || storesValue(part, op) ||
+        return synchronises(*part.program, op) || storesValue(part, op) ||
                (withAccesses && isOneOf<op::Load, op::Store, op::Kernel, op::Unknown>(op));
       };
       entry.slices.all.grow(isRoot, [&](const Op& op, const Need& need) {
@@ -234,9 +262,12 @@ void Relevance::classifyBodies(Entry& entry) const {
     bool isQuiet = true;
     bool stores = false;
     for (const Op& op : program.bodies[body]) {
-      isQuiet &= !synchronises(op);
+      const bool isLoud = synchronises(program, op);
+      isQuiet &= !isLoud;
       stores |= storesValue(*entry.part, op);
       for (const BodyId child : childrenOf(op)) {
+        // A loop that synchronises by itself cannot be passed over either.
+        if (isLoud) slices.isQuiet[child] = false;
         isQuiet &= slices.isQuiet[child];
         stores |= slices.storesValues[child];
       }

@@ -46,7 +46,7 @@ class Relevance {
   void excludeUnkeepable(const Part& part);
   void excludeWrittenBy(const Design& owner, const Chain& chain);
   void exclude(const Design& owner, Operand buffer);
-  bool synchronises(const Op& op) const;
+  bool synchronises(const Program& program, const Op& op) const;
   bool storesValue(const Part& part, const Op& op) const;
   void growAll(bool withAccesses);
   void keepLoadedBuffers(const Part& part, const Slice& slice);

@@ -34,7 +34,9 @@ class Search {
         machine_(network, options.slack, options.dispatches),
         runner_(machine_, options.budget.steps),
         stubborn_(machine_),
-        stateBudget_(options.budget.states) {
+        stateBudget_(options.budget.states),
+        mayReachUnmodelled_(
+            std::ranges::count(network.halts, Stop::Kind::Unmodelled, &Stop::kind) != 0) {
     if (!options.usesFreeFlow) return;
     result_.trail.freeFlowing =
         findFreeFlowingArbiters(network, options.slack, options.dispatches, options.budget.steps);
@@ -173,7 +175,8 @@ class Search {
     if (!machine_.stop) return false;
     // Without choices, whatever that agent goes on to do cannot take anything from the others.
     const bool isHarmless = machine_.stop->kind == Stop::Kind::UnknownValue &&
-                            machine_.network().choosers.empty() && machine_.hostHasEnded();
+                            !mayReachUnmodelled_ && machine_.network().choosers.empty() &&
+                            machine_.hostHasEnded();
     if (machine_.stop->isFault()) {
       fail(SearchResult::Verdict::Fault, machine_.stop->agent);
     } else if (!isHarmless) {
@@ -195,9 +198,10 @@ class Search {
         if (options_.collectsEndStates) result_.endStates.insert(machine_.state.pack());
         if (!result_.rest) result_.rest.emplace(machine_.state, machine_.tasks());
       }
-      if (machine_.hostHasEnded() && (!options_.collectsEndStates || rest != Runner::Rest::Quiet)) {
-        return leadOut(true);
-      }
+      const bool goesOn = mayReachUnmodelled_
+                              ? !enabled.empty() && rest != Runner::Rest::Abandoned
+                              : options_.collectsEndStates && rest == Runner::Rest::Quiet;
+      if (machine_.hostHasEnded() && !goesOn) return leadOut(true);
       if (enabled.empty()) return leadOut(judge([this](AgentId id) { return runner_.spins(id); }));
       std::vector<Choice> choices = isSpinning ? enabled : stubborn_.select(enabled);
       if (choices.size() == 1 && !isSpinning && unbranched < kLongestUnbranched) {
@@ -301,6 +305,8 @@ class Search {
   /// How many frames of the path the failing run passed too.
   std::size_t sharedFrames_ = 0;
   std::uint64_t stateBudget_;
+  /// Such an op may affect any agent, so a run that only comes to it after the host's end counts.
+  bool mayReachUnmodelled_;
   std::uint64_t storedBytes_ = 0;
   bool endsWell_ = false;
   bool isIncomplete_ = false;

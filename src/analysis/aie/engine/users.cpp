@@ -105,11 +105,11 @@ class UserFinder {
     return carried;
   }
 
-  /// A variable that no lock is seen to get into may hold any.
+  /// An unknown lock, or a variable that no lock is seen to get into, may be any.
   std::set<LockId> locksIn(Operand lock, const Carried& carried) const {
     if (lock.constant()) return {LockId(lock.value)};
     const auto known = carried.locks.find(static_cast<Slot>(lock.value));
-    if (known != carried.locks.end()) return known->second;
+    if (lock.variable() && known != carried.locks.end()) return known->second;
     std::set<LockId> all;
     for (const LockId id : network_.locks.ids()) all.insert(id);
     return all;
@@ -131,7 +131,6 @@ class UserFinder {
 
   void noteLockUse(User user, Operand lock, LockAction action, Operand amount,
                    const Carried& carried) {
-    if (lock.isUnknown()) return;
     user.gives = action == LockAction::Release;
     user.takes = !user.gives;
     for (const LockId id : locksIn(lock, carried)) {
@@ -193,7 +192,9 @@ class UserFinder {
         noteLockUse({task.channel}, step.acquire, acquire->action, step.acquireAmount,
                     carriedByHost_);
       }
-      noteLockUse({task.channel}, step.release, LockAction::Release, {}, carriedByHost_);
+      if (task.chain->descriptors[at].release) {
+        noteLockUse({task.channel}, step.release, LockAction::Release, {}, carriedByHost_);
+      }
     }
   }
 

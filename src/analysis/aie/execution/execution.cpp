@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/aie/engine/unmeasured.h"
 #include "analysis/aie/execution/fixes.h"
 #include "analysis/aie/execution/gathers.h"
 #include "analysis/aie/execution/placements.h"
@@ -203,8 +204,11 @@ class EpisodeChecker {
       if (proof_.network.choosers.empty() && withLess != isFree) continue;
       SearchOptions options = adviceOptions();
       options.slack = withLess ? smaller(options.slack) : larger(options.slack);
+      options.slack = variedFor(*episode_.design->device, options.slack, withLess);
       if (options.slack == options_.slack || proof_.network.trees.empty()) continue;
       const SearchResult result = search(proof_.network, options);
+      if (result.verdict == Verdict::Undecided && isFree)
+        report_.assume(std::string(kSlackNotTried));
       if (result.verdict != (isFree ? Verdict::Deadlock : Verdict::Free)) continue;
       std::optional<Diagnosis> hang = isFree
                                           ? diagnose(proof_.network, options, result)
@@ -218,9 +222,11 @@ class EpisodeChecker {
       finding.message =
           fmt::format("the design {} if the fabric buffers {} where it has not been measured",
                       isFree ? "can hang" : "does not hang", withLess ? "less" : "more");
-      finding.assumptions = {fmt::format(
-          "The other sizes are --slack other-receiver={},port={},read-ahead={},cascade={}.",
-          slack.otherReceiver, slack.port, slack.readAhead, slack.cascade)};
+      finding.assumptions = {
+          fmt::format("The other sizes are --slack "
+                      "receiver={},stage={},other-receiver={},port={},read-ahead={},cascade={}.",
+                      slack.receiver, slack.stage, slack.otherReceiver, slack.port, slack.readAhead,
+                      slack.cascade)};
       if (isFree) {
         finding.witness = std::move(hang->finding.witness);
         finding.picture = hang->finding.picture;

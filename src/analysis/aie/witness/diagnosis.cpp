@@ -19,6 +19,11 @@ const Fifo* findFifo(const Design& design, std::string_view name) {
   return found == design.fifos.end() ? nullptr : &*found;
 }
 
+bool passes(const Tree& tree, QueueId queue) {
+  return std::ranges::count(tree.receivers, queue) != 0 ||
+         std::ranges::count(tree.legs, queue, &Leg::port) != 0;
+}
+
 /// The fewest further words on `tree` that let the host end, if any number does.
 std::optional<std::int64_t> wordsMissing(const Machine& stuck, const Tree& tree) {
   const Network& network = stuck.network();
@@ -90,8 +95,8 @@ class Diagnoser {
         involved.push_back(*network_.queues[*agent.input].writer);
       if (agent.isChannel() || agent.kind == Agent::Kind::Core)
         finding().subjects.push_back(subjectOf(agent));
-      if (agent.kind == Agent::Kind::Arbiter && machine_.holderOf(id)) {
-        involved.push_back(network_.trees[*machine_.holderOf(id)].sender);
+      for (const TreeId packet : packetsAt(machine_, id)) {
+        involved.push_back(network_.trees[packet].sender);
       }
     }
     std::vector<std::string>& subjects = finding().subjects;
@@ -156,8 +161,17 @@ class Diagnoser {
       return end;
     }
     for (std::size_t link = *chain_.loopsTo; link != chain_.agents.size(); ++link) {
+      const AgentId waiter =
+          chain_.agents[link == chain_.loopsTo ? chain_.agents.size() - 1 : link - 1];
+      if (shutsOut(chain_.agents[link], waiter)) {
+        return fmt::format("{}, and cannot go on until {} gets through",
+                           heldArbiter(chain_.agents[link]),
+                           awaitedBy(waiter, chain_.agents[link]));
+      }
+    }
+    for (std::size_t link = *chain_.loopsTo; link != chain_.agents.size(); ++link) {
       if (agentAt(link).isContended() && machine_.holderOf(chain_.agents[link])) {
-        return heldArbiter(chain_.agents[link]) + ", which the traffic that would free it needs";
+        return heldArbiter(chain_.agents[link]) + ", in a cycle of waits";
       }
     }
     if (agentAt(*chain_.loopsTo).kind == Agent::Kind::Host) {
@@ -180,11 +194,20 @@ class Diagnoser {
   bool shutsOut(AgentId arbiter, AgentId waiter) const {
     if (!network_.agents[arbiter].isContended() || !machine_.holderOf(arbiter)) return false;
     const Wait wait = machine_.waitOf(waiter);
-    const Tree& holder = network_.trees[*machine_.holderOf(arbiter)];
-    const QueueId queue(wait.subject);
     return wait.kind == Wait::Kind::Token ||
-           (std::ranges::count(holder.receivers, queue) == 0 &&
-            std::ranges::count(holder.legs, queue, &Leg::port) == 0);
+           !passes(network_.trees[*machine_.holderOf(arbiter)], QueueId(wait.subject));
+  }
+
+  /// The traffic that `waiter` needs to pass an arbiter.
+  std::string awaitedBy(AgentId waiter, AgentId arbiter) const {
+    const Wait wait = machine_.waitOf(waiter);
+    if (wait.kind == Wait::Kind::Token) {
+      return "a token of " + shortNameOf(network_.agents[AgentId(wait.subject)]);
+    }
+    for (const TreeId id : packetsAt(machine_, arbiter)) {
+      if (passes(network_.trees[id], QueueId(wait.subject))) return packetNameOf(network_, id);
+    }
+    return "another packet";
   }
 
   std::string heldArbiter(AgentId id) {

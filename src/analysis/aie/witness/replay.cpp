@@ -149,14 +149,14 @@ std::vector<Step> Replay::stepsOf(const std::vector<AgentId>& agents) const {
   std::ranges::sort(ranked);
   ranked.resize(std::min(ranked.size(), kMostSteps));
   std::ranges::sort(ranked, {}, &std::pair<int, std::size_t>::second);
+  const std::string decision = fmt::format(" (the deciding step: another order here avoids the {})",
+                                           machine_.stop ? "fault" : "hang");
   std::vector<Step> steps;
   for (const auto& [rank, fold] : ranked) {
     const Event& event = folds_[fold].event;
     const bool decides = folds_[fold].stage == Stage::Deciding;
     steps.push_back({fullNameOf(network.agents[event.agent]),
-                     describeFold(fold) +
-                         (decides ? "; this choice decides: in another order the run ends" : ""),
-                     event.span});
+                     describeFold(fold) + (decides ? decision : ""), event.span});
   }
   return steps;
 }

@@ -87,7 +87,38 @@ std::uint32_t nodeFor(TilePicture& picture, const Agent& agent) {
                       agent.ideal ? "merge" : fmt::format("arbiter {}", agent.place.port.number));
 }
 
+void addRoute(const Network& network, TreeId id, TilePicture& picture) {
+  const Tree& tree = network.trees[id];
+  for (std::uint32_t last = 0; last != tree.legs.size(); ++last) {
+    Stream stream{.source = network.agents[tree.sender].place};
+    for (std::optional<std::uint32_t> at = last; at; at = tree.legs[*at].parent) {
+      const Agent& arbiter = network.agents[tree.legs[*at].arbiter];
+      if (arbiter.ideal) continue;
+      stream.hops.insert(stream.hops.begin(),
+                         {.input = arbiter.place, .arbiter = arbiter.place.port.number});
+    }
+    for (const Target& target : tree.legs[last].targets) {
+      const Queue& queue = network.queues[target.queue];
+      if (queue.kind == Queue::Kind::Port) continue;
+      stream.destination = queue.place;
+      picture.addStream(stream, fmt::format("packet {}", *tree.id));
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<TreeId> packetsAt(const Machine& machine, AgentId arbiter) {
+  const Network& network = machine.network();
+  std::vector<TreeId> packets;
+  for (const auto& [tree, leg] : network.agents[arbiter].passages) {
+    const std::vector<Frame>& frames = machine.framesOf(network.trees[tree].legs[leg].port);
+    if (machine.holderOf(arbiter) == tree || std::ranges::count(frames, tree, &Frame::tree) != 0) {
+      packets.push_back(tree);
+    }
+  }
+  return packets;
+}
 
 WaitChain WaitChain::from(const Machine& machine, AgentId stuck) {
   const Network& network = machine.network();
@@ -135,6 +166,10 @@ void addWaits(const Replay& replay, const WaitChain& chain, Finding& finding) {
   const Machine& machine = replay.machine();
   const Network& network = machine.network();
   TilePicture picture(*network.design, "who waits for whom");
+  for (const AgentId id : chain.agents) {
+    if (!network.agents[id].isContended()) continue;
+    for (const TreeId packet : packetsAt(machine, id)) addRoute(network, packet, picture);
+  }
   std::vector<std::uint32_t> nodes;
   std::optional<std::size_t> loopNode;
   const std::size_t firstStep = finding.witness.size();

@@ -19,6 +19,9 @@ struct WaitChain {
   static WaitChain from(const Machine& machine, AgentId stuck);
 };
 
+/// The packets that hold an arbiter, or wait in its ports.
+std::vector<TreeId> packetsAt(const Machine& machine, AgentId arbiter);
+
 /// Appends a step for each wait, with lock values and word counts, and draws them on the array.
 void addWaits(const Replay& replay, const WaitChain& chain, Finding& finding);
 
