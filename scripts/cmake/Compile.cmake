@@ -3,8 +3,8 @@ if(CAUSALCHECK_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CAUSALCHECK_CCACHE})
 endif()
 
-# Applies the project's warnings to a target. Under CMAKE_UNITY_BUILD, which the linter uses to
-# read the library headers once per directory, each directory becomes one translation unit.
+# Applies the project's warnings to a target. Under CMAKE_UNITY_BUILD each directory becomes one
+# translation unit, so that the compiler and the linter read the library headers once for it.
 function(causalcheck_compile_options target)
   # Designated initialisers leave fields at their defaults on purpose.
   target_compile_options(${target} PRIVATE
