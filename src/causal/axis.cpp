@@ -1,6 +1,6 @@
 #include "causalcheck/causal/axis.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace causalcheck::causal {
 namespace {

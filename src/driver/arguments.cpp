@@ -1,6 +1,6 @@
 #include "causalcheck/driver/arguments.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/support/text.h"
 

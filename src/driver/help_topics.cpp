@@ -1,6 +1,6 @@
 #include "causalcheck/driver/help_topics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "causalcheck/driver/input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

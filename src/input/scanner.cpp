@@ -1,6 +1,6 @@
 #include "causalcheck/input/scanner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <utility>

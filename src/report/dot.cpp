@@ -1,6 +1,6 @@
 #include "causalcheck/report/dot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <map>

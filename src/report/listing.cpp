@@ -1,6 +1,6 @@
 #include "report/listing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/report/text_report.h"

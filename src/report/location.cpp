@@ -1,6 +1,6 @@
 #include "causalcheck/report/location.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

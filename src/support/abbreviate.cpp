@@ -1,6 +1,6 @@
 #include "causalcheck/support/abbreviate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/support/utf8.h"
 

@@ -1,5 +1,5 @@
 // Fails if a generated file of the manual is out of date. With --write, brings them up to date.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/driver/help_topics.h"
 #include "manual/pages.h"

@@ -1,6 +1,6 @@
 #include "analysis/cfg/witness.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

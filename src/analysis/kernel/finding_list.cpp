@@ -1,6 +1,6 @@
 #include "analysis/kernel/finding_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

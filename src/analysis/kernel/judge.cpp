@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/kernel/judge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/kernel/scheduler.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

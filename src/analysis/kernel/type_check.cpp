@@ -1,6 +1,6 @@
 #include "analysis/kernel/type_check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/diag/rules/kernel.h"
 

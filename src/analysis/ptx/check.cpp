@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/ptx/check.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "analysis/ptx/launch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

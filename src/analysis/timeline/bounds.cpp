@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/timeline/passes.h"
 #include "causalcheck/diag/rules/timeline.h"

@@ -1,6 +1,6 @@
 #include "analysis/timeline/findings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/support/text.h"
 

@@ -1,6 +1,6 @@
 #include "driver/aie/execution_options.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

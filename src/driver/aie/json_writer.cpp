@@ -1,6 +1,6 @@
 #include "causalcheck/report/json_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 #include <type_traits>

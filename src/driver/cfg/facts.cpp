@@ -1,6 +1,6 @@
 #include "driver/cfg/facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/diag/finding.h"
 #include "causalcheck/diag/rules/input.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/report/dot.h"
 #include "driver/cfg/facts.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/analysis/kernel/check.h"
 #include "causalcheck/analysis/kernel/precedence_picture.h"

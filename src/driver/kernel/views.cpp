@@ -1,6 +1,6 @@
 #include "driver/kernel/views.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

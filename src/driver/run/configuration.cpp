@@ -1,6 +1,6 @@
 #include "driver/run/configuration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fnmatch.h>
 
 #include <algorithm>

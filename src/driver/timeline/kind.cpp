@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/analysis/timeline/check.h"
 #include "causalcheck/diag/rules/input.h"

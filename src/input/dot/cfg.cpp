@@ -1,6 +1,6 @@
 #include "causalcheck/input/dot/cfg.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "input/dot/drawing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "input/dot/tokens.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

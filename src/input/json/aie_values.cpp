@@ -1,6 +1,6 @@
 #include "input/json/aie_values.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "causalcheck/input/json/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "causalcheck/input/json/kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "causalcheck/input/json/names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/diag/rules/input.h"
 #include "causalcheck/support/text.h"

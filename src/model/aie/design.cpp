@@ -1,6 +1,6 @@
 #include "causalcheck/model/aie/design.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

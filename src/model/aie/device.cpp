@@ -1,6 +1,6 @@
 #include "causalcheck/model/aie/device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>

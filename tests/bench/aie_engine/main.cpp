@@ -1,7 +1,7 @@
 // Times the AIE engine. `--promela FILE` prints a design's network for SPIN instead, and `--spin`
 // compares the two.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/analysis/aie/check.h"
 #include "causalcheck/analysis/aie/lowering.h"

@@ -1,6 +1,6 @@
 // Compares the MLIR reader with mlir-opt on generic-form files, and times the stages behind it.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/analysis/aie/structure.h"

@@ -1,5 +1,5 @@
 // Times the stream analysis beside reading, on full arrays and on the MLIR files given.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/analysis/aie/routing.h"

@@ -1,7 +1,7 @@
 // Dominator trees beside LLVM's: as whole processes first, then in memory.
 // Usage: bench_cfg [SEED]
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iterator>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 // Times `check` on scope designs of 1,024 threads: against stepping one thread at a time, and at
 // ten times the statements and the trips.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 // Times scheduling against the all-pairs construction, and the growth of scheduling and judging.
 // With arguments, it compares on those kernel files instead of generated ones.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdio>

@@ -1,7 +1,7 @@
 // Times `causalcheck check` on generated kernels of growing size, and beside Weft:
 //
 //     bench_ptx [--weft BINARY] [--limit SECONDS] [--ptx FILE]...
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <span>

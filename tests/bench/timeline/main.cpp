@@ -1,6 +1,6 @@
 // Usage: bench_timeline [clocks | WORKLOAD]...
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -4,7 +4,7 @@
 //
 // FILTER keeps the rows whose "table: shape: command" contains it. The tables are `start`, `jobs`,
 // `run` and one for each kind.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "oracles/aie_engine/promela.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

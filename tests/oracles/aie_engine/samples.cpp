@@ -1,6 +1,6 @@
 #include "oracles/aie_engine/samples.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/analysis/aie/lowering.h"
 #include "causalcheck/input/mlir/aie_reader.h"

@@ -1,6 +1,6 @@
 #include "oracles/aie_reader/trace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

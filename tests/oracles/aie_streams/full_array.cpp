@@ -1,6 +1,6 @@
 #include "oracles/aie_streams/full_array.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <vector>

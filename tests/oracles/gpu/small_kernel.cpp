@@ -1,6 +1,6 @@
 #include "oracles/gpu/small_kernel.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace causalcheck::gpu::oracle {
 namespace {

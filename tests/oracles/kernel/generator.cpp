@@ -1,6 +1,6 @@
 #include "oracles/kernel/generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // The kinds whose designs are run on a machine: scope designs, PTX and AIE.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

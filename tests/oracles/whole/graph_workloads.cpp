@@ -1,5 +1,5 @@
 // The kinds whose designs are graphs of any size: control flow, kernels and timelines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "oracles/cfg/graphs.h"
 #include "oracles/kernel/generator.h"

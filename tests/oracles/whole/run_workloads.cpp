@@ -1,5 +1,5 @@
 // What all kinds share: report formats, suppression, directories and damaged input.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/report/formats.h"
 #include "oracles/whole/workload.h"

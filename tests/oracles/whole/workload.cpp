@@ -1,6 +1,6 @@
 #include "oracles/whole/workload.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/support/split.h"
 #include "support/files.h"

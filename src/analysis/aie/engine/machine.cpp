@@ -1,6 +1,6 @@
 #include "analysis/aie/engine/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

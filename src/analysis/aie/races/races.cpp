@@ -1,6 +1,6 @@
 #include "analysis/aie/races/races.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/aie/fabric.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analysis/aie/routing/requests.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "analysis/aie/routing/tile_picture.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

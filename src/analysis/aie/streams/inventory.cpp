@@ -1,6 +1,6 @@
 #include "analysis/aie/streams/inventory.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

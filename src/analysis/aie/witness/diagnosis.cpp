@@ -1,6 +1,6 @@
 #include "analysis/aie/witness/diagnosis.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

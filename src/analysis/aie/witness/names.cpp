@@ -1,6 +1,6 @@
 #include "analysis/aie/witness/names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/support/text.h"
 

@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/gpu/machine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // The checks that each step on an mbarrier falls into the same phase under every schedule.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

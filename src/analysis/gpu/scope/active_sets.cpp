@@ -1,6 +1,6 @@
 #include "causalcheck/analysis/gpu/scope/active_sets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

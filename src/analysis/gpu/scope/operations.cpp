@@ -1,6 +1,6 @@
 #include "analysis/gpu/scope/operations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

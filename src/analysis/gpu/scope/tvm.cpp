@@ -1,7 +1,7 @@
 // The rules are those of TVM's TIRx compiler at commit 5d4dc87.
 #include "causalcheck/analysis/gpu/scope/tvm.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>

@@ -1,6 +1,6 @@
 #include "analysis/ptx/program/lowering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

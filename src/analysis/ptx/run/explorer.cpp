@@ -1,6 +1,6 @@
 #include "analysis/ptx/run/explorer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>

@@ -1,6 +1,6 @@
 #include "input/json/scope/statements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "input/mlir/aie/context.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

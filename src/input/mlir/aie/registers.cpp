@@ -1,6 +1,6 @@
 #include "input/mlir/aie/registers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

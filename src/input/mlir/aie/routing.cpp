@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "causalcheck/diag/rules/input.h"
 #include "input/mlir/aie/context.h"
