@@ -19,6 +19,7 @@ int compareOrWrite(bool writes) {
   for (const cli::Command& command : commands) {
     pages[fmt::format("man/causalcheck-{}.1", command.name)] = commandManPage(command);
   }
+  std::filesystem::create_directories(test::projectDirectory() / "man");
   int stale = 0;
   for (const auto& [name, text] : pages) {
     const std::filesystem::path path = test::projectDirectory() / name;
