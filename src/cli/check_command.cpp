@@ -84,6 +84,7 @@ ExitStatus reportOn(const driver::RunResult& result, const Invocation& invocatio
   for (const ExtraReport& extra : extras) refuseToOverwrite(extra.path, result.inputs);
 
   report::RenderOptions options{.quiet = invocation.arguments.has(kQuietOption),
+                                .jobs = result.jobs,
                                 .root = repositoryRoot()};
   for (const auto& [format, path] : extras) {
     driver::replaceFile(path, report::render(format, result.files, options));

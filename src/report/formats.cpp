@@ -14,7 +14,7 @@ std::string render(std::string_view format, std::span<const FileReport> files,
   if (format == "junit") return renderJunit(Listing(files, options.root));
   if (format == "gitlab") return renderGitlab(Listing(files, options.root));
   if (format == "html") return renderHtml(Listing(files, options.root));
-  return renderText(files, {.colour = options.colour, .quiet = options.quiet});
+  return renderText(files, {.colour = options.colour, .quiet = options.quiet}, options.jobs);
 }
 
 }  // namespace causalcheck::report

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "causalcheck/report/excerpt.h"
 #include "causalcheck/report/location.h"
+#include "causalcheck/support/parallel.h"
 #include "causalcheck/support/text.h"
 #include "causalcheck/support/utf8.h"
 
@@ -182,17 +184,29 @@ class TextReport {
 
 }  // namespace
 
-std::string renderText(std::span<const FileReport> files, TextStyle style) {
+std::string renderText(std::span<const FileReport> files, TextStyle style, std::size_t jobs) {
+  std::vector<std::string> texts(files.size());
+  forEachInParallel(files.size(), jobs, [&](std::size_t index) {
+    for (const DesignReport& design : files[index].designs) {
+      if (style.quiet && design.findings.empty() && design.undecided.empty()) continue;
+      if (!texts[index].empty()) texts[index] += '\n';
+      TextReport(files[index], style, texts[index]).write(design);
+    }
+  });
   std::string out;
+  for (std::string& text : texts) {
+    if (out.empty()) {
+      out = std::move(text);
+    } else if (!text.empty()) {
+      out += '\n' + std::exchange(text, {});
+    }
+  }
+
   std::map<Verdict, std::size_t> counts;
   std::size_t designs = 0;
   for (const FileReport& file : files) {
-    for (const DesignReport& design : file.designs) {
-      if (style.quiet && design.findings.empty() && design.undecided.empty()) continue;
-      if (designs++ > 0) out += '\n';
-      ++counts[design.verdict()];
-      TextReport(file, style, out).write(design);
-    }
+    designs += file.designs.size();
+    for (const DesignReport& design : file.designs) ++counts[design.verdict()];
   }
   if (designs > 1 && !style.quiet) {
     std::vector<std::string> parts;

@@ -23,6 +23,8 @@ struct RunResult {
   std::vector<std::string> inputs;
   /// Remarks about the run itself, such as how many files were passed over.
   std::vector<std::string> remarks;
+  /// How many threads the run may use.
+  std::size_t jobs = 1;
   bool hasUnreadable = false;
   /// A finding reaches the `fail-on` severity of its file.
   bool hasFailing = false;

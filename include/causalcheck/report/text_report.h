@@ -14,7 +14,7 @@ struct TextStyle {
 };
 
 /// Each design's findings, undecided properties and verdict, then a count if there are several.
-std::string renderText(std::span<const FileReport> files, TextStyle style);
+std::string renderText(std::span<const FileReport> files, TextStyle style, std::size_t jobs = 1);
 
 /// Findings alone, with their spans in `file`.
 std::string renderFindings(const FileReport& file, std::span<const Finding> findings,

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <thread>
 
 #include "causalcheck/diag/rules/adoption.h"
 #include "causalcheck/driver/check.h"
+#include "causalcheck/support/parallel.h"
 #include "causalcheck/support/text.h"
 #include "driver/run/baseline.h"
 #include "driver/run/discovery.h"
@@ -19,35 +19,6 @@ namespace causalcheck::driver {
 namespace {
 
 constexpr std::uint64_t kMostJobs = 1024;
-
-/// Calls `work` for 0 to `count` - 1, and rethrows the exception of the lowest index.
-void forEachInParallel(std::size_t count, std::size_t threads,
-                       const std::function<void(std::size_t)>& work) {
-  std::vector<std::exception_ptr> failures(count);
-  std::atomic<std::size_t> next = 0;
-  const auto drain = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
-      try {
-        work(index);
-      } catch (...) {
-        failures[index] = std::current_exception();
-        next = count;
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> others;
-    try {
-      while (others.size() + 1 < std::min(threads, count)) others.emplace_back(drain);
-    } catch (const std::system_error&) {
-      // Under a tight memory limit, the threads that did start share the work.
-    }
-    drain();
-  }
-  for (const std::exception_ptr& failure : failures) {
-    if (failure) std::rethrow_exception(failure);
-  }
-}
 
 /// A large file that started last would leave the other jobs idle.
 std::vector<std::size_t> largestFirst(const std::vector<Job>& jobs) {
@@ -98,6 +69,7 @@ class Run {
     std::vector<std::optional<FileReport>> reports(jobs.size());
     const std::size_t threads = commandLine_.number(kJobsOption, 1, kMostJobs)
                                     .value_or(std::thread::hardware_concurrency());
+    result_.jobs = threads;
     const std::vector<std::size_t> order = largestFirst(jobs);
     forEachInParallel(jobs.size(), threads, [&](std::size_t turn) {
       const std::size_t index = order[turn];

@@ -83,6 +83,13 @@ TEST_CASE("the report is the same for any number of jobs") {
   CHECK(runCausalcheck({"check", examples, "--jobs", "7", "--format", "json"}).out == serial.out);
 }
 
+TEST_CASE("the text is the same for any number of jobs") {
+  const std::string examples = projectDirectory() / "examples";
+  const ProcessResult serial = runCausalcheck({"check", examples, "--jobs", "1"});
+  CHECK(contains(serial.out, "error[aie-deadlock]"));
+  CHECK(runCausalcheck({"check", examples, "--jobs", "7"}).out == serial.out);
+}
+
 TEST_CASE("--report writes files beside the text, and never over an input") {
   const Project project;
   const std::string design = project.write("f.json", faultyGraph());
