@@ -125,6 +125,13 @@ TEST_CASE("each fault is an error of its kind with a checked fix, and its twin i
   }
 }
 
+TEST_CASE("a stolen turn is not blamed on the input") {
+  REQUIRE_CORPUS();
+  const DesignReport report = reportOf(corpusSample("runs/mm24_twoinput_2560x1280x16_lowered"),
+                                       {.budget = {.steps = 20'000'000}});
+  CHECK(test::contains(report.findings.at(0).message, "_cons_cons_lock`, which leaves only"));
+}
+
 TEST_CASE("waits for tokens that never come are found") {
   REQUIRE_CORPUS();
   for (const std::string number : {"1", "2", "3"}) {

@@ -247,7 +247,8 @@ class EpisodeChecker {
           hangs && (finding.rule == &kAieQueueMayOverflow || finding.rule == &kAieLockOverflow);
       if (!repeatsFailure) add(std::move(finding));
     }
-    if (hangs) hazards.noteGap("what would follow the hang was not checked", {});
+    // No budget would prove the accesses of a design that hangs, so this reason goes before others.
+    if (hangs) hazards.gap = {"what would follow the hang was not checked", {}};
     if (hazards.gap)
       report_.markUndecided(Property::RaceFree, hazards.gap->reason, hazards.gap->span);
   }

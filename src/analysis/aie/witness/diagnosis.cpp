@@ -81,7 +81,8 @@ class Diagnoser {
   }
 
   Diagnosis ofDeadlock() && {
-    chain_ = WaitChain::from(machine_, result_.stuck);
+    chain_ = WaitChain::from(machine_, result_.stuck,
+                             [this](AgentId id) { return winnerOver(id).has_value(); });
     const Wait wait = machine_.waitOf(result_.stuck);
     finding().rule = wait.kind == Wait::Kind::TaskQueue ? &kAieQueueOverflow : &kAieDeadlock;
     finding().span = wait.span;
@@ -119,6 +120,36 @@ class Diagnoser {
   bool waitsForNamedLock(AgentId id) const {
     const Wait wait = machine_.waitOf(id);
     return wait.kind == Wait::Kind::Lock && !design_.locks[LockId(wait.subject)].fifo;
+  }
+
+  /// In a hang that rests on the order: a channel that has had more of the lock that `id` waits
+  /// for.
+  std::optional<AgentId> winnerOver(AgentId id) const {
+    const Wait wait = machine_.waitOf(id);
+    if (result_.isAlways || wait.kind != Wait::Kind::Lock || machine_.isAie1() ||
+        !network_.agents[id].isChannel()) {
+      return std::nullopt;
+    }
+    for (const User& user : network_.locks[LockId(wait.subject)].users) {
+      if (user.takes && user.agent != id && network_.agents[user.agent].isChannel() &&
+          acquiredBy(user.agent, wait) > acquiredBy(id, wait)) {
+        return user.agent;
+      }
+    }
+    return std::nullopt;
+  }
+
+  std::int64_t acquiredBy(AgentId id, const Wait& wait) const {
+    return replay_.amountOf(id, Event::Kind::Acquire, wait.subject);
+  }
+
+  std::string lostTurn(AgentId loser, AgentId winner) {
+    const Wait wait = machine_.waitOf(loser);
+    finding().help = "Give each channel a lock pair of its own.";
+    return fmt::format("{} takes {} of {}, which leaves only {} for {}",
+                       fullNameOf(network_.agents[winner]), acquiredBy(winner, wait),
+                       describe(design_, LockId(wait.subject)), acquiredBy(loser, wait),
+                       fullNameOf(network_.agents[loser]));
   }
 
   std::string symptom(const Wait& wait) const {
@@ -249,7 +280,8 @@ class Diagnoser {
     const std::optional<std::int64_t> missing =
         sender.trees.size() == 1 ? wordsMissing(machine_, network_.trees[sender.trees.front()])
                                  : std::nullopt;
-    if (!missing) return supply + ", which is too little";
+    if (!missing)
+      return supply + (result_.isAlways || sent == 0 ? ", which is too little" : " and no more");
     const std::int64_t needed = sent + *missing;
     const Fifo* fifo = findFifo(design_, sender.stream);
     const std::int64_t objectWords = fifo != nullptr ? fifo->objectBytes / kWordBytes : 0;
@@ -274,6 +306,7 @@ class Diagnoser {
   std::string deadEnd(AgentId id) {
     const Agent& agent = network_.agents[id];
     const Wait wait = machine_.waitOf(id);
+    if (const std::optional<AgentId> winner = winnerOver(id)) return lostTurn(id, *winner);
     if (wait.kind == Wait::Kind::Route) return fmt::format("no flow leaves {}", agent.name);
     if (wait.kind == Wait::Kind::Lock) {
       return fmt::format(

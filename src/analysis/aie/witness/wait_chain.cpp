@@ -120,7 +120,8 @@ std::vector<TreeId> packetsAt(const Machine& machine, AgentId arbiter) {
   return packets;
 }
 
-WaitChain WaitChain::from(const Machine& machine, AgentId stuck) {
+WaitChain WaitChain::from(const Machine& machine, AgentId stuck,
+                          const std::function<bool(AgentId)>& lostTurn) {
   const Network& network = machine.network();
   std::vector<graph::Edge> edges;
   for (const AgentId agent : network.agents.ids()) {
@@ -140,7 +141,8 @@ WaitChain WaitChain::from(const Machine& machine, AgentId stuck) {
       [&](graph::Node node) {
         return network.agents[AgentId(node)].isContended() && isOnCycle(node);
       },
-      isOnCycle, [&](graph::Node node) { return waits.successors(node).empty(); }};
+      isOnCycle, [&](graph::Node node) { return lostTurn(AgentId(node)); },
+      [&](graph::Node node) { return waits.successors(node).empty(); }};
   const graph::Node start = stuck.index();
   std::optional<graph::Path> path;
   for (const auto& isGoal : goals) {
