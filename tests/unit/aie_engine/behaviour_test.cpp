@@ -163,23 +163,64 @@ TEST_CASE("a long loop whose counter steers a lock op has periods, and its count
 }
 
 TEST_CASE("a loop that polls memory is not taken to end") {
-  const auto outcomeIs = [](std::string_view initial, std::string_view write, Outcome outcome) {
-    const std::string poll = R"(scf.while : () -> () {
+  const std::string_view poll =
+      GENERATE(as<std::string_view>(),
+               R"(scf.while : () -> () {
         %v = memref.load %flag[%c0] : memref<1xi32>
-        %z = arith.constant 0 : i32
         %p = arith.cmpi eq, %v, %z : i32
         scf.condition(%p)
       } do { scf.yield }
-    )";
+      )",
+               R"(%last:2 = scf.while (%v = %z, %spins = %c0) : (i32, index) -> (i32, index) {
+        %p = arith.cmpi eq, %v, %z : i32
+        scf.condition(%p) %v, %spins : i32, index
+      } do {
+      ^bb0(%old: i32, %count: index):
+        %new = memref.load %flag[%c0] : memref<1xi32>
+        memref.store %z, %params[%c0] : memref<4xi32>
+        %more = arith.addi %count, %c1 : index
+        scf.yield %new, %more : i32, index
+      }
+      )",
+               R"(scf.execute_region {
+        cf.br ^poll
+      ^poll:
+        %v = memref.load %flag[%c0] : memref<1xi32>
+        %p = arith.cmpi eq, %v, %z : i32
+        cf.cond_br %p, ^poll, ^done
+      ^done:
+        scf.yield
+      }
+      )");
+  CAPTURE(poll);
+  const auto outcomeIs = [&](std::string_view initial, std::string_view write, Outcome outcome) {
     const std::string flag = fmt::format(
-        R"(%flag = aie.buffer(%tile) {{sym_name = "flag"}} : memref<1xi32> {})", initial);
-    return reportOf(
-               Sample(worker(poll + copyLoop(), std::string(write) + roundTrip("16", "16"), flag)))
+        R"(%z = arith.constant 0 : i32
+        %flag = aie.buffer(%tile) {{sym_name = "flag"}} : memref<1xi32> {})",
+        initial);
+    return reportOf(Sample(worker(std::string(poll) + copyLoop(),
+                                  std::string(write) + roundTrip("16", "16"), flag)))
         .is(Property::DeadlockFree, outcome);
   };
   CHECK(outcomeIs("= dense<0>", "aiex.npu.rtp_write(@flag, 0, 1)\n", Outcome::Holds));
   CHECK(outcomeIs("= dense<0>", "", Outcome::Violated));
   CHECK(outcomeIs("", "", Outcome::Undecided));
+}
+
+TEST_CASE("a loop that works its way through memory is taken to end") {
+  const std::string scan = R"(%last = scf.while (%k = %c0) : (index) -> index {
+      %v = memref.load %params[%k] : memref<4xi32>
+      %z = arith.constant 0 : i32
+      %p = arith.cmpi ne, %v, %z : i32
+      scf.condition(%p) %k : index
+    } do {
+    ^bb0(%at: index):
+      %next = arith.addi %at, %c1 : index
+      scf.yield %next : index
+    }
+  )";
+  CHECK(reportOf(Sample(worker(scan + copyLoop(), roundTrip("16", "16")))).verdict() ==
+        Verdict::Clean);
 }
 
 TEST_CASE("a core that cannot be followed is only harmless if all that it may do is known") {

@@ -1,5 +1,7 @@
 #include "analysis/aie/engine/blockers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/aie/engine/runner.h"
@@ -29,6 +31,38 @@ AgentId holdUpOf(const Machine& machine, TreeId id, QueueId queue) {
   return network.agents[tree.sender].readAhead.value_or(tree.sender);
 }
 
+bool entersEndlessLoop(const Instruction& loop) {
+  return loop.a.constant() && loop.b.constant() && loop.c.constant() &&
+         tripsOf(loop.a.value, loop.b.value, loop.c.value) >= kEndlessTrips;
+}
+
+/// Whether any values at all lead a core from where it is to its end.
+bool hasWayToEnd(const Machine& machine, AgentId core) {
+  using Kind = Instruction::Kind;
+  const Code& code = machine.network().agents[core].code;
+  std::vector<graph::Edge> edges;
+  for (graph::Node at = 0; at + 1 != code.size(); ++at) {
+    const Instruction& instruction = code[at];
+    const Kind kind = instruction.kind;
+    bool jumps = kind == Kind::Jump || kind == Kind::Branch || kind == Kind::LoopEnter ||
+                 kind == Kind::LoopNext;
+    bool goesOn = kind != Kind::Jump;
+    if (kind == Kind::Branch && instruction.a.constant()) {
+      jumps = instruction.a == instruction.b;
+      goesOn = !jumps;
+    } else if (kind == Kind::LoopEnter) {
+      jumps = !entersEndlessLoop(instruction);
+    } else if (kind == Kind::LoopNext) {
+      goesOn = !entersEndlessLoop(code[instruction.target - 1]) &&
+               machine.state.slots[instruction.index] != kEndless;
+    }
+    if (jumps) edges.push_back({at, instruction.target});
+    if (goesOn) edges.push_back({at, at + 1});
+  }
+  const auto here = static_cast<graph::Node>(machine.slot(core, ProgramSlots::kInstruction));
+  return graph::reachableFrom({code.size(), edges}, {&here, 1}).back();
+}
+
 bool hasOnlyShortLoops(const Agent& core) {
   for (std::size_t at = 0; at != core.code.size(); ++at) {
     const Instruction& instruction = core.code[at];
@@ -42,29 +76,77 @@ bool hasOnlyShortLoops(const Agent& core) {
   return true;
 }
 
-/// Whether a core would end if all its waits were served.
-bool wouldEnd(const Machine& stuck, AgentId core) {
+/// What a core would do if all its waits were served.
+enum class Fate : std::uint8_t { Ends, Endless, Polls, Unknown };
+
+Fate fateOf(const Machine& stuck, AgentId core) {
+  using Kind = Instruction::Kind;
   constexpr std::uint64_t kMostSteps = 4'000'000;
-  if (hasOnlyShortLoops(stuck.network().agents[core])) return true;
+  if (hasOnlyShortLoops(stuck.network().agents[core])) return Fate::Ends;
   Machine machine = stuck;
   Periods periods;
+  bool loads = false;
+  bool waits = false;
   while (machine.steps - stuck.steps < kMostSteps && !machine.hasEnded(core)) {
-    using Kind = Instruction::Kind;
     const Instruction& instruction = machine.instructionOf(core);
     const Kind kind = instruction.kind;
-    if (kind == Kind::Halt) return false;
-    if (kind == Kind::LoopNext && machine.state.slots[instruction.index] == kEndless) return false;
+    if (kind == Kind::LoopNext && machine.state.slots[instruction.index] == kEndless) {
+      return Fate::Endless;
+    }
     if (kind == Kind::Lock || kind == Kind::Get || kind == Kind::Put) {
+      waits = true;
       machine.waive(core);
       continue;
     }
-    if (!machine.fire({core})) return false;
+    if (kind == Kind::Halt || !machine.fire({core})) break;
+    loads |= kind == Kind::Load;
     machine.woken.clear();
     if (&machine.instructionOf(core) > &instruction) continue;
     machine.steps += machine.state.slots.size() / kSlotsPerStep;
-    if (periods.sample(machine, {})) return false;
+    if (!periods.sample(machine, {})) continue;
+    if (!loads) return Fate::Endless;
+    if (!waits) return Fate::Polls;
+    break;
   }
-  return machine.hasEnded(core);
+  if (machine.hasEnded(core)) return Fate::Ends;
+  return hasWayToEnd(machine, core) ? Fate::Unknown : Fate::Endless;
+}
+
+Stop doubtAbout(const Machine& machine, AgentId core, Fate fate) {
+  const std::string& name = machine.network().agents[core].name;
+  return {.span = machine.instructionOf(core).span,
+          .message = fate == Fate::Polls
+                         ? fmt::format(
+                               "{} polls memory that nothing in the design goes on to change", name)
+                         : fmt::format("{} waits here for ever, and whether it is meant to end "
+                                       "depends on data or on too long a run",
+                                       name),
+          .agent = core};
+}
+
+/// A finite chain that stops half way never releases its lock, for which a host program outside the
+/// design may wait.
+std::optional<Stop> findUnfinishedTransfer(const Machine& machine,
+                                           const std::function<bool(AgentId)>& keepsMoving) {
+  const Network& network = machine.network();
+  const auto isFinite = [&](std::uint32_t task) {
+    const Chain* chain = network.templates[task].chain;
+    return chain != nullptr && !chain->loopsTo;
+  };
+  for (const AgentId id : network.agents.ids()) {
+    const Agent& agent = network.agents[id];
+    if (!agent.isChannel() || keepsMoving(id) || !std::ranges::all_of(agent.staticTasks, isFinite))
+      continue;
+    const Transfer* transfer = machine.transferOf(id);
+    const std::int64_t left = machine.slot(id, ChannelSlots::kWordsLeft);
+    if (transfer == nullptr || !transfer->release || left == 0 || left == transfer->words) continue;
+    return Stop{.span = transfer->span,
+                .message = fmt::format("{} stops after {} of {} words, and a host program outside "
+                                       "the design may wait for its end",
+                                       agent.name, transfer->words - left, transfer->words),
+                .agent = id};
+  }
+  return std::nullopt;
 }
 
 /// A receiver that waits for a packet which has been sent, and which the packet for another
@@ -130,16 +212,22 @@ std::vector<AgentId> blockersOf(const Machine& machine, AgentId agent) {
   return blockers;
 }
 
-std::optional<AgentId> findStuck(const Machine& machine,
-                                 const std::function<bool(AgentId)>& keepsMoving) {
+Judgement findStuck(const Machine& machine, const std::function<bool(AgentId)>& keepsMoving) {
   const Network& network = machine.network();
-  if (network.host) return machine.hostHasEnded() ? std::nullopt : network.host;
+  if (network.host) return {.stuck = machine.hostHasEnded() ? std::nullopt : network.host};
+  Judgement judgement;
   for (const AgentId id : network.agents.ids()) {
-    const Agent& agent = network.agents[id];
-    if (agent.isProgram() && !machine.hasEnded(id) && wouldEnd(machine, id)) return id;
+    if (!network.agents[id].isProgram() || machine.hasEnded(id)) continue;
+    const Fate fate = fateOf(machine, id);
+    if (fate == Fate::Ends) return {.stuck = id};
+    // A core that goes on working is not stuck, whether or not it could end.
+    const bool isInDoubt = fate == Fate::Polls || (fate == Fate::Unknown && !keepsMoving(id));
+    if (isInDoubt && !judgement.doubt) judgement.doubt = doubtAbout(machine, id, fate);
   }
-  const std::optional<AgentId> knotted = findKnot(machine, keepsMoving);
-  return knotted ? knotted : findShutOut(machine, keepsMoving);
+  judgement.stuck = findKnot(machine, keepsMoving);
+  if (!judgement.stuck) judgement.stuck = findShutOut(machine, keepsMoving);
+  if (!judgement.doubt) judgement.doubt = findUnfinishedTransfer(machine, keepsMoving);
+  return judgement;
 }
 
 }  // namespace causalcheck::aie::engine

@@ -12,6 +12,12 @@ namespace causalcheck::aie::engine {
 /// passed over: a receiver waits for whatever keeps the next packet from it.
 std::vector<AgentId> blockersOf(const Machine& machine, AgentId agent);
 
+struct Judgement {
+  std::optional<AgentId> stuck;
+  /// Why an agent may be stuck, though that cannot be shown.
+  std::optional<Stop> doubt;
+};
+
 /// Defines deadlock for a state in which only the agents that `keepsMoving` picks ever move again,
 /// and names an agent that is stuck.
 ///
@@ -19,7 +25,6 @@ std::vector<AgentId> blockersOf(const Machine& machine, AgentId agent);
 /// were served has not, some agents wait for nobody but each other, or a stalled packet keeps
 /// another from a receiver that waits for it. An endless core or chain that has merely run out of
 /// input is not stuck.
-std::optional<AgentId> findStuck(const Machine& machine,
-                                 const std::function<bool(AgentId)>& keepsMoving);
+Judgement findStuck(const Machine& machine, const std::function<bool(AgentId)>& keepsMoving);
 
 }  // namespace causalcheck::aie::engine

@@ -2,12 +2,20 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "analysis/aie/engine/network.h"
 
 namespace causalcheck::aie::engine {
+
+/// A port of the array's edge, behind which lies programmable logic or the network on chip.
+inline bool leadsOutside(TilePort port) {
+  const Bundle bundle = port.port.bundle;
+  return bundle == Bundle::Plio || bundle == Bundle::Noc ||
+         (port.at.row == 0 && bundle == Bundle::South);
+}
 
 /// A network under construction. Agents, queues and trees are added when they are first asked for,
 /// so references into the network do not survive a call.
@@ -76,7 +84,16 @@ class Builder {
   void finishReceiver(QueueId receiver);
   void routeTokens(AgentId channel);
 
+  // Trace streams, in traces.cpp.
+
+  /// Whether a receiver may ever stop taking words.
+  bool canFill(TilePort receiver) const;
+  /// Traces are no agents, so one that can be in the way of data is a gap.
+  void noteTraces();
+
   Fabric fabric_;
+  /// The arbiters that a stalled trace packet can hold for good.
+  std::set<TilePort> heldByTraces_;
   std::map<TilePort, std::vector<Request>> requests_;
   std::map<std::pair<TilePort, Agent::Kind>, AgentId> agents_;
   std::map<std::pair<TilePort, bool>, AgentId> arbiters_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "causalcheck/graph/search.h"
+
 namespace causalcheck::aie::engine {
 namespace {
 
@@ -75,7 +77,6 @@ bool isOneOf(const Op& op) {
 }
 
 bool neverEnds(const Op& op) {
-  if (const auto* loop = op.as<op::While>()) return loop->condition.constant().value_or(0) != 0;
   const auto* loop = op.as<op::For>();
   if (loop == nullptr) return false;
   const auto lower = loop->lower.constant();
@@ -84,26 +85,106 @@ bool neverEnds(const Op& op) {
   return lower && upper && step && tripsOf(*lower, *upper, *step).value_or(0) >= kEndlessTrips;
 }
 
-/// Whether a loop does nothing but read memory, so that only another agent can end it.
-bool polls(const Program& program, const op::While& loop) {
-  bool loads = false;
-  std::set<VariableId> assigned;
-  std::set<VariableId> readFirst;
-  const Need read = [&](Operand operand) {
-    const std::optional<VariableId> variable = operand.variable();
-    if (variable && !assigned.contains(*variable)) readFirst.insert(*variable);
-  };
-  for (const BodyId body : {loop.before, loop.after}) {
-    for (const Op& op : program.bodies[body]) {
-      if (!isOneOf<op::Compute, op::Select, op::Load>(op)) return false;
-      loads |= isOneOf<op::Load>(op);
-      std::visit(OperandVisitor{program, false, read}, op.action);
-      const std::optional<VariableId> result = resultOf(op);
-      if (result && readFirst.contains(*result)) return false;
-      if (result) assigned.insert(*result);
+/// What the values of an `scf.while` are computed from within it.
+class LoopValues {
+ public:
+  LoopValues(const Program& program, const op::While& loop) : condition_(nodeOf(loop.condition)) {
+    std::vector<std::pair<BodyId, graph::Node>> pending{{loop.before, kConstant},
+                                                        {loop.after, kConstant}};
+    while (!pending.empty()) {
+      const auto [body, guard] = pending.back();
+      pending.pop_back();
+      for (const Op& op : program.bodies[body]) {
+        const graph::Node node = add(program, op, guard);
+        for (const BodyId child : childrenOf(op)) pending.emplace_back(child, node);
+      }
     }
   }
-  return loads;
+
+  /// Whether nothing that the loop does can change its condition, so that only another agent can.
+  bool polls() const {
+    const graph::Digraph uses(ops_.size(), edges_);
+    const std::vector<bool> steers = graph::reachableFrom(uses, {&condition_, 1});
+    // Floats and the results of kernels are not followed, so they may come from any op.
+    const bool isOpaque = steers[kOpaque];
+    const graph::Components parts = graph::strongComponents(uses);
+    bool loads = false;
+    for (const graph::Edge edge : edges_) {
+      const Op* op = ops_[edge.from];
+      if (op == nullptr || !(isOpaque || steers[edge.from])) continue;
+      const auto* compute = op->as<op::Compute>();
+      const bool copies = compute != nullptr && compute->op == Operator::Copy;
+      if (!copies && parts.of[edge.from] == parts.of[edge.to]) return false;
+      const auto* load = op->as<op::Load>();
+      loads |= load != nullptr;
+      if (load != nullptr && mayWrite(load->range.buffer)) return false;
+    }
+    return !isOpaque || (loads && !calls_);
+  }
+
+ private:
+  static constexpr graph::Node kConstant = 0;
+  static constexpr graph::Node kOpaque = 1;
+
+  graph::Node addNode(const Op* op) {
+    ops_.push_back(op);
+    return static_cast<graph::Node>(ops_.size() - 1);
+  }
+
+  graph::Node nodeOf(Operand operand) {
+    if (!operand.variable()) return operand.isUnknown() ? kOpaque : kConstant;
+    const auto [entry, isNew] = variables_.try_emplace(*operand.variable());
+    if (isNew) entry->second = addNode(nullptr);
+    return entry->second;
+  }
+
+  graph::Node add(const Program& program, const Op& op, graph::Node guard) {
+    const graph::Node node = addNode(&op);
+    edges_.push_back({node, guard});
+    const Need need = [&](Operand operand) { edges_.push_back({node, nodeOf(operand)}); };
+    std::visit(OperandVisitor{program, false, need}, op.action);
+    if (const auto result = resultOf(op)) edges_.push_back({nodeOf(Operand::of(*result)), node});
+    if (const auto* store = op.as<op::Store>()) written_.insert(store->range.buffer.buffer());
+    if (const auto* kernel = op.as<op::Kernel>()) {
+      for (const auto& argument : kernel->buffers) written_.insert(argument.range.buffer.buffer());
+    }
+    calls_ |= isOneOf<op::Kernel, op::Unknown>(op);
+    return node;
+  }
+
+  bool mayWrite(Operand buffer) const {
+    return buffer.buffer() ? written_.contains(buffer.buffer()) : written_.contains(std::nullopt);
+  }
+
+  /// For each node, its op; null for a value.
+  std::vector<const Op*> ops_{nullptr, nullptr};
+  std::map<VariableId, graph::Node> variables_;
+  std::vector<graph::Edge> edges_;
+  /// Nothing stands for the buffers that are held in variables.
+  std::set<std::optional<BufferId>> written_;
+  bool calls_ = false;
+  graph::Node condition_;
+};
+
+/// Whether branches form a loop. The counted ones have become `op::For`, so this one may poll.
+bool formsLoop(const Program& program, const op::Blocks& region) {
+  std::vector<graph::Edge> jumps;
+  for (graph::Node block = 0; block != region.blocks.size(); ++block) {
+    std::vector<BodyId> pending{region.blocks[block]};
+    while (!pending.empty()) {
+      const BodyId body = pending.back();
+      pending.pop_back();
+      for (const Op& op : program.bodies[body]) {
+        const auto* jump = op.as<op::Jump>();
+        if (jump != nullptr && jump->block < region.blocks.size()) {
+          jumps.push_back({block, jump->block});
+        }
+        if (!isOneOf<op::If, op::Switch>(op)) continue;
+        std::ranges::copy(childrenOf(op), std::back_inserter(pending));
+      }
+    }
+  }
+  return !graph::topologicalOrder({region.blocks.size(), jumps});
 }
 
 bool hasPosition(const std::vector<std::uint32_t>& positions, std::uint32_t position) {
@@ -189,15 +270,16 @@ void Relevance::excludeUnkeepable(const Part& part) {
 }
 
 bool Relevance::synchronises(const Program& program, const Op& op) const {
-  if (const auto* loop = op.as<op::While>(); loop != nullptr && polls(program, *loop)) return true;
+  if (const auto* blocks = op.as<op::Blocks>()) return formsLoop(program, *blocks);
+  if (const auto* loop = op.as<op::While>()) return LoopValues(program, *loop).polls();
   if (const auto* kernel = op.as<op::Kernel>()) {
     const Contract* contract = contractOf(*kernel);
     return contract != nullptr && (contract->streamIn != 0 || contract->streamOut != 0 ||
                                    contract->cascadeIn != 0 || contract->cascadeOut != 0);
   }
   if (const auto* unknown = op.as<op::Unknown>()) return unknown->maySynchronise;
-  return neverEnds(op) || !isOneOf<op::Compute, op::Select, op::For, op::While, op::If, op::Switch,
-                                   op::Blocks, op::Jump, op::Load, op::Store>(op);
+  return neverEnds(op) || !isOneOf<op::Compute, op::Select, op::For, op::If, op::Switch, op::Jump,
+                                   op::Load, op::Store>(op);
 }
 
 bool Relevance::storesValue(const Part& part, const Op& op) const {

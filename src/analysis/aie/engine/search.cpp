@@ -113,7 +113,8 @@ class Search {
              !machine_.hostHasEnded() && machine_.steps < lastStep) {
         const std::vector<Choice> enabled = runner_.choices();
         if (enabled.empty()) {
-          isOver_ = !judge([](AgentId) { return false; });
+          judge([](AgentId) { return false; });
+          isOver_ = hasFailed();
           break;
         }
         take(order.pick(enabled));
@@ -165,9 +166,10 @@ class Search {
 
   /// True if the run ends well.
   bool judge(const std::function<bool(AgentId)>& keepsMoving) {
-    const std::optional<AgentId> stuck = findStuck(machine_, keepsMoving);
+    const auto [stuck, doubt] = findStuck(machine_, keepsMoving);
     if (stuck) fail(SearchResult::Verdict::Deadlock, *stuck);
-    return !stuck;
+    if (!stuck && doubt) giveUp(*doubt);
+    return !stuck && !doubt;
   }
 
   /// False if the run can go on after a stop.

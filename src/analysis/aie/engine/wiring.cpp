@@ -25,13 +25,6 @@ std::string_view whyRouteStops(RouteEnd::Kind kind) {
 
 bool isDelivered(const RouteEnd& end) { return end.kind == RouteEnd::Kind::Delivered; }
 
-/// A port of the array's edge, behind which lies programmable logic or the network on chip.
-bool leadsOutside(TilePort port) {
-  const Bundle bundle = port.port.bundle;
-  return bundle == Bundle::Plio || bundle == Bundle::Noc ||
-         (port.at.row == 0 && bundle == Bundle::South);
-}
-
 }  // namespace
 
 void Builder::noteRequests() {
@@ -290,10 +283,7 @@ void Builder::finishSource(TilePort source, const std::vector<Request>& requests
     const auto receiver = receivers_.find(request.destination);
     return receiver != receivers_.end() && network.queues[receiver->second].reader;
   };
-  if (bundle == Bundle::Trace) {
-    return assume("Trace streams never keep an arbiter from data.");
-  }
-  if (bundle == Bundle::TileControl || bundle == Bundle::Core) return;
+  if (bundle == Bundle::Trace || bundle == Bundle::TileControl || bundle == Bundle::Core) return;
   if (agents_.contains({source, Agent::Kind::Sender})) return;
   // A runtime sequence is all the program that a shim's DMA has.
   if (bundle == Bundle::Dma && source.at.row == 0 && network.host) {
@@ -354,7 +344,13 @@ void Builder::routeTokens(AgentId channel) {
     if (end == route.ends.end()) continue;
     for (const Hop& hop : route.pathTo(*end)) {
       if (!hop.arbiter) continue;
-      const auto shared = arbiters_.find({{hop.input.at, {Bundle::Core, *hop.arbiter}}, false});
+      const TilePort arbiter{hop.input.at, {Bundle::Core, *hop.arbiter}};
+      if (heldByTraces_.contains(arbiter)) {
+        return addGap(hop.span, fmt::format("the tokens of tile {} share an arbiter with a trace, "
+                                            "which stalls when its receiver is full",
+                                            describe(at)));
+      }
+      const auto shared = arbiters_.find({arbiter, false});
       if (shared == arbiters_.end()) continue;
       if (network.agents[channel].tokenArbiter || ports_.contains(hop.input)) {
         return addGap(hop.span, fmt::format("the tokens of tile {} share a wire, or more than one "
@@ -371,6 +367,7 @@ void Builder::routeTokens(AgentId channel) {
 void Builder::finishWiring() {
   for (const auto& [source, requests] : requests_) finishSource(source, requests);
   for (const auto& entry : std::map(receivers_)) finishReceiver(entry.second);
+  noteTraces();
   std::vector<AgentId> issuers;
   for (const TaskTemplate& task : network.templates) {
     if (task.chain != nullptr && task.chain->issuesToken) addOnce(issuers, task.channel);
