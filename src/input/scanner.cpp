@@ -56,7 +56,8 @@ void Scanner::fail(std::string_view where, std::string message) const {
 }
 
 void Scanner::failExpecting(std::string_view expected) const {
-  if (atEnd()) fail({at_, 0}, fmt::format("expected {}, but the file ends here", expected));
+  if (atEnd())
+    fail(std::string_view(at_, at_), fmt::format("expected {}, but the file ends here", expected));
   Scanner ahead = *this;
   if (ahead.take(kLettersAndDigits).empty()) {
     // One whole UTF-8 character.

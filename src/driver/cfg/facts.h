@@ -62,7 +62,7 @@ class CfgFacts {
   std::optional<graph::LoopForest> loops_;
 };
 
-void writePartAsText(CfgFacts& facts, CfgPart part, report::TextSink& out);
+void writePartAsText(CfgFacts& facts, CfgPart part, report::TextSink& sink);
 void writePartAsJson(CfgFacts& facts, CfgPart part, report::JsonWriter& json);
 void writePartAsDot(CfgFacts& facts, CfgPart part, report::TextSink& out);
 

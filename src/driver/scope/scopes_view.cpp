@@ -77,6 +77,7 @@ std::string electedText(const gpu::ThreadSet& threads) {
       gpu::extendRuns(warpsByLanes[laneCount(lanes)], warp);
   }
   std::vector<std::string> groups;
+  groups.reserve(warpsByLanes.size());
   for (const auto& [lanes, warps] : warpsByLanes) {
     groups.push_back(gpu::describeRuns("warp", warps) +
                      (lanes == kLanesPerWarp ? ""

@@ -50,7 +50,9 @@ std::optional<std::vector<Descriptor>> runAlone(const Design& design, const Chai
     if (done.size() == 5000) return std::nullopt;
     const Descriptor& descriptor = chain.descriptors[next];
     if (const auto& use = descriptor.acquire; use && obeysLocks) {
-      if ((locks[use->lock.lock()->index()] -= use->amount.value) < 0) break;
+      std::int64_t& value = locks[use->lock.lock()->index()];
+      value -= use->amount.value;
+      if (value < 0) break;
     }
     if (const auto& use = descriptor.release) locks[use->lock.lock()->index()] += use->amount.value;
     done.push_back(descriptor);

@@ -195,9 +195,11 @@ TEST_CASE("an index that data cannot take out of its array is checked at every p
   const auto indexed = [](const std::string& mask, const std::string& access) {
     return kOnData + "and.b32 %r1, %r8, " + mask + "; mad.lo.s32 %r2, %r1, 4, tile;" + access;
   };
+  const std::string before = kWrite + kSync;
+  const std::string after = kSync + kRead;
   for (const std::string access : {"ld.shared.u32 %r9, [%r2];", "red.shared.add.u32 [%r2], 1;"}) {
     CAPTURE(access);
-    CHECK(outcomes(kWrite + kSync + indexed("63", access) + kSync + kRead) == "hhhh");
+    CHECK(outcomes(before + indexed("63", access).append(after)) == "hhhh");
     CHECK(outcomes(kWrite + indexed("63", access)) == "hhuh");
     CHECK(outcomes(indexed("63", access) + "setp.eq.s32 %p2, t, 63; @%p2 " + kWrite) == "hhuh");
     CHECK(outcomes(indexed("31", access) + "setp.eq.s32 %p2, t, 63; @%p2 " + kWrite) == "hhhh");
