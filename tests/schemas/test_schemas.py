@@ -165,7 +165,8 @@ class SchemaTest(unittest.TestCase):
         self.assertEqual(sorted(entry for entry in allowed if entry[1] not in keys[entry[0]]), [])
 
     def test_the_report_on_all_inputs_is_valid(self):
-        paths = [path for suffix in ("json", "mlir", "ptx", "dot") for path in inputs(f"*.{suffix}")]
+        patterns = ("*.json", "*.mlir", "*.ptx", "*.dot")
+        paths = [path for pattern in patterns for path in inputs(pattern)]
         report = check(paths)
         self.assertGreaterEqual(len(report["designs"]), len(paths))
         VALIDATORS["report"].validate(report)

@@ -39,7 +39,7 @@ TEST_CASE("the exit status is the first that applies") {
 
 TEST_CASE("wrong usage is status 2, with a message on standard error") {
   const auto [arguments, message] = GENERATE(table<std::vector<std::string>, std::string>({
-      {std::vector<std::string>(), "Usage"},
+      {std::vector<std::string>(), "Check designs for hangs"},
       {{"check"}, "PATH"},
       {{"check", "a.json", "--format", "xml"}, "xml"},
       {{"explain", "aie-hold-cylce"}, "did you mean `aie-hold-cycle`"},
