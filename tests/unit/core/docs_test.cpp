@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "causalcheck/support/split.h"
 #include "support/process.h"
