@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "causalcheck/support/split.h"
 #include "causalcheck/support/version.h"
 #include "cli/command.h"
 
@@ -13,9 +14,7 @@ constexpr std::string_view kExitStatusHelp =
 
 std::string examplesHelp(std::string_view examples) {
   std::string text = "Examples:";
-  for (const std::string& line : CLI::detail::split(std::string(examples), '\n')) {
-    if (!line.empty()) text += "\n  " + line;
-  }
+  for (const std::string_view line : split(examples, "\n")) text.append("\n  ").append(line);
   return text;
 }
 
@@ -30,8 +29,9 @@ void declareOption(CLI::App& app, const driver::Option& option) {
   added->option_text(std::string(option.choices.empty() ? option.placeholder : option.choices));
   if (option.takes == Takes::RepeatedText) added->take_all();
   if (!option.choices.empty()) {
+    const std::vector<std::string_view> words = split(option.choices, "|");
     added->transform(
-        CLI::IsMember(CLI::detail::split(std::string(option.choices), '|'), CLI::ignore_case));
+        CLI::IsMember(std::vector<std::string>(words.begin(), words.end()), CLI::ignore_case));
   }
 }
 

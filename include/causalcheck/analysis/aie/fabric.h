@@ -104,8 +104,6 @@ class Fabric {
   std::vector<TilePort> entries() const;
   /// Follows connects, and at each port with rules the first that matches `id`.
   Route trace(TilePort source, std::optional<int> id) const;
-  /// The rules of a switchbox input, or null.
-  const PacketRules* rulesAt(TilePort input) const;
 
  private:
   class Tracer;

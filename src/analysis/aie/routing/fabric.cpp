@@ -212,9 +212,4 @@ Route Fabric::trace(TilePort source, std::optional<int> id) const {
   return Tracer(*this, source, id).run();
 }
 
-const PacketRules* Fabric::rulesAt(TilePort input) const {
-  const auto found = inputs_.find(input);
-  return found == inputs_.end() ? nullptr : found->second.rules;
-}
-
 }  // namespace causalcheck::aie
